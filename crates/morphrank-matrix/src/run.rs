@@ -1,0 +1,183 @@
+//! Everything that one run finds out.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// The results of one run: what `results.db` holds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Run {
+    pub info: RunInfo,
+    /// The columns, sorted by name.
+    pub relations: Vec<Relation>,
+    pub excluded: Vec<Excluded>,
+    /// One per selected mutant, built or not, in source order.
+    pub rows: Vec<Row>,
+    /// The unmutated text of each file that holds a mutant, by [`Mutant::file`].
+    pub sources: BTreeMap<String, String>,
+}
+
+/// How a run was made.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunInfo {
+    /// The package names, or the name of the program's folder.
+    pub program: String,
+    pub morphrank_version: String,
+    pub rustc_version: String,
+    pub seed: u64,
+    /// Rows stop at their first kill, so the run is unfit for ranking.
+    pub first_kill: bool,
+    /// The other settings that decide the results, by flag name.
+    pub settings: BTreeMap<String, String>,
+    /// Wall-clock seconds of each phase, in order.
+    pub phases: Vec<(String, f64)>,
+    /// What the user should know, such as source files that were skipped.
+    pub warnings: Vec<String>,
+}
+
+/// One column.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Relation {
+    pub name: String,
+    /// Seconds that it takes on the unmutated program.
+    pub cost: f64,
+    /// It reaches different code from run to run, so its cells may not repeat.
+    pub unstable: bool,
+    /// Set when the relation is one of the program's own tests.
+    pub test: Option<TestOrigin>,
+}
+
+/// Where cargo finds a test.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestOrigin {
+    pub package: String,
+    /// Cargo's kind of target: `lib`, `proc-macro`, `bin`, `test`, `example` or `bench`.
+    pub kind: String,
+    pub target: String,
+    /// The libtest name; `None` for a binary with `harness = false`, which is one relation.
+    pub name: Option<String>,
+}
+
+/// A relation that has no column.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Excluded {
+    pub name: String,
+    /// Reads after the name: "fails on the unmutated program: ...".
+    pub reason: String,
+}
+
+/// One small change to the program.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Mutant {
+    /// Survives edits elsewhere in the file.
+    pub id: String,
+    /// `FILE:LINE:COL: description`.
+    pub name: String,
+    pub operator: String,
+    /// Relative to the workspace root, with `/` between folders.
+    pub file: String,
+    /// The enclosing function; empty outside functions.
+    pub function: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1, in characters.
+    pub column: u32,
+    /// The bytes of the file that `replacement` takes the place of.
+    pub span: Range<usize>,
+    pub replacement: String,
+}
+
+/// A mutant and its results.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    pub mutant: Mutant,
+    pub status: Status,
+    /// Sorted by relation. A relation with no cell does not reach the mutant.
+    pub cells: Vec<Cell>,
+    /// Why the status is what it is, where the cells do not say: rustc's error, for example.
+    pub note: Option<String>,
+}
+
+/// One relation against one mutant that it reaches.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cell {
+    /// An index into [`Run::relations`].
+    pub relation: u32,
+    pub outcome: Outcome,
+    /// For a kill, the failure's message or the failing input.
+    pub detail: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Passed,
+    Killed(Cause),
+    /// Left out because `--first-kill` had its kill already.
+    NotRun,
+}
+
+/// How a relation noticed a mutant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// The relation's own check failed.
+    Violation,
+    /// The program panicked.
+    Panic,
+    /// The process died or exited before the relation finished.
+    Crash,
+    Hang,
+    Memory,
+}
+
+/// The verdict on a mutant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Killed,
+    /// Killed by hangs alone.
+    Timeout,
+    Survived,
+    Unreached,
+    /// Does not compile.
+    Unviable,
+    /// Removed by `cfg`.
+    NotBuilt,
+    /// Marked by the user as behaving like the original.
+    Equivalent,
+    /// morphrank could not tell.
+    Error,
+}
+
+impl Outcome {
+    pub fn is_kill(self) -> bool {
+        matches!(self, Self::Killed(_))
+    }
+}
+
+impl Status {
+    /// The status of a built mutant with these cells.
+    pub fn of(cells: &[Cell]) -> Self {
+        let hang = Outcome::Killed(Cause::Hang);
+        let mut outcomes = cells.iter().map(|cell| cell.outcome);
+        if cells.is_empty() {
+            Self::Unreached
+        } else if outcomes.clone().any(|o| o.is_kill() && o != hang) {
+            Self::Killed
+        } else if outcomes.any(|o| o == hang) {
+            Self::Timeout
+        } else {
+            Self::Survived
+        }
+    }
+
+    /// Whether the mutant has a row in `matrix.csv` and counts in the mutation score.
+    pub fn is_built(self) -> bool {
+        matches!(
+            self,
+            Self::Killed | Self::Timeout | Self::Survived | Self::Unreached
+        )
+    }
+}
