@@ -1,7 +1,21 @@
 //! Kill matrices: their types, the SQLite store, import and export.
 
+mod export;
+mod matrix;
 mod run;
+mod score;
+mod sparse;
+pub mod spreadsheet;
+mod store;
 
+pub use export::{MATRIX_FILE, MUTANTS_FILE, write_matrix_csv, write_mutants_json};
+pub use matrix::{
+    Fault, KillMatrix, MAX_CELLS, MAX_MUTANTS, MAX_RELATIONS, MatrixError, MatrixRow, MutantLabel,
+    PATCH_OPERATOR,
+};
 pub use run::{
     Cause, Cell, Excluded, Mutant, Outcome, Relation, Row, Run, RunInfo, Status, TestOrigin,
 };
+pub use score::Score;
+pub use sparse::Sparse;
+pub use store::{FORMAT_VERSION, STORE_FILE, Store, StoreError, StoreProblem, is_run_folder};

@@ -151,6 +151,21 @@ pub enum Status {
     Error,
 }
 
+impl Run {
+    /// The rows of `matrix.csv`.
+    pub fn built_rows(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| row.status.is_built())
+    }
+}
+
+impl Row {
+    /// The relations that kill the mutant, as indexes into [`Run::relations`].
+    pub fn killers(&self) -> impl Iterator<Item = u32> {
+        let kills = self.cells.iter().filter(|cell| cell.outcome.is_kill());
+        kills.map(|cell| cell.relation)
+    }
+}
+
 impl Outcome {
     pub fn is_kill(self) -> bool {
         matches!(self, Self::Killed(_))

@@ -1,0 +1,277 @@
+//! The kill matrix: all that ranking needs to know, wherever it came from.
+
+use crate::{Cause, Outcome, Row, Run, Sparse};
+
+/// The operator of a row that is a real fault rather than a generated mutant.
+pub const PATCH_OPERATOR: &str = "patch";
+
+pub const MAX_RELATIONS: usize = 200_000;
+pub const MAX_MUTANTS: usize = 10_000_000;
+/// Of kills and of reached cells, each.
+pub const MAX_CELLS: usize = 200_000_000;
+
+/// Why there can be no matrix.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum MatrixError {
+    #[error(
+        "this run used --first-kill, so each mutant has at most one known killer and it is unfit \
+         for ranking; repeat `morphrank run` without --first-kill"
+    )]
+    FirstKill,
+    #[error("the matrix has more than {limit} {what}, which is the limit; sample it or split it")]
+    TooLarge { what: &'static str, limit: usize },
+    #[error("`{mutant}` has a cell for relation {index}, but there are only {relations} relations")]
+    NoSuchRelation {
+        mutant: String,
+        index: u32,
+        relations: usize,
+    },
+    #[error("{costs} costs were given for {relations} relations; give one for each")]
+    CostCount { costs: usize, relations: usize },
+    #[error("the cost of `{relation}` is {cost}; give a number of seconds from 0 to {MAX_COST}")]
+    BadCost { relation: String, cost: f64 },
+}
+
+/// Far above any real duration, and low enough that sums of costs stay finite.
+const MAX_COST: f64 = 1e12;
+
+/// Which relations kill which mutants. Memory grows with the kills, not with the cells.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct KillMatrix {
+    relations: Vec<String>,
+    costs: Option<Vec<f64>>,
+    mutants: Vec<MutantLabel>,
+    kills: Sparse,
+    reach: Option<Sparse>,
+    crash_only: Option<Vec<bool>>,
+    faults: Vec<Fault>,
+}
+
+/// What is known of a mutant apart from its cells. What is unknown is empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct MutantLabel {
+    pub id: String,
+    pub operator: String,
+    /// Qualified by its file or class, so that namesakes stay apart.
+    pub function: String,
+}
+
+/// One row on its way into a [`KillMatrix`].
+#[derive(Clone, Debug, Default)]
+pub struct MatrixRow {
+    pub label: MutantLabel,
+    pub killers: Vec<u32>,
+    /// The relations that reach it; killers count whether listed or not.
+    pub reached_by: Option<Vec<u32>>,
+    /// Whether it is killed, but never by a relation's own check.
+    pub crash_only: Option<bool>,
+}
+
+/// A real fault. Orders are tested on these, and never trained on them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub name: String,
+    /// Sorted indexes of the relations that expose it.
+    pub killers: Vec<u32>,
+}
+
+impl MatrixRow {
+    pub fn new(id: impl Into<String>, killers: Vec<u32>) -> Self {
+        let label = MutantLabel {
+            id: id.into(),
+            ..MutantLabel::default()
+        };
+        Self {
+            label,
+            killers,
+            ..Self::default()
+        }
+    }
+
+    fn from_run_row(row: &Row) -> Self {
+        let mutant = &row.mutant;
+        let killers: Vec<u32> = row.killers().collect();
+        let violation = Outcome::Killed(Cause::Violation);
+        let violated = row.cells.iter().any(|cell| cell.outcome == violation);
+        Self {
+            label: MutantLabel {
+                id: mutant.id.clone(),
+                operator: mutant.operator.clone(),
+                function: format!("{}::{}", mutant.file, mutant.function),
+            },
+            crash_only: Some(!killers.is_empty() && !violated),
+            reached_by: Some(row.cells.iter().map(|cell| cell.relation).collect()),
+            killers,
+        }
+    }
+}
+
+impl KillMatrix {
+    /// A matrix with these columns and no rows yet.
+    pub fn new(relations: Vec<String>) -> Result<Self, MatrixError> {
+        check_limit(relations.len(), MAX_RELATIONS, "relations")?;
+        Ok(Self {
+            relations,
+            ..Self::default()
+        })
+    }
+
+    /// The built mutants of a run. Rows of [`PATCH_OPERATOR`] become its [`faults`](Self::faults).
+    pub fn from_run(run: &Run) -> Result<Self, MatrixError> {
+        if run.info.first_kill {
+            return Err(MatrixError::FirstKill);
+        }
+        let mut matrix = Self::new(run.relations.iter().map(|r| r.name.clone()).collect())?;
+        matrix.set_costs(run.relations.iter().map(|r| r.cost).collect())?;
+        for row in run.built_rows() {
+            if row.mutant.operator == PATCH_OPERATOR {
+                matrix.push_fault(row.mutant.name.clone(), row.killers().collect())?;
+            } else {
+                matrix.push(MatrixRow::from_run_row(row))?;
+            }
+        }
+        Ok(matrix)
+    }
+
+    /// Adds a mutant. Reach and causes are kept only while every row has them.
+    pub fn push(&mut self, row: MatrixRow) -> Result<(), MatrixError> {
+        let reached_by = row.reached_by.as_deref().unwrap_or_default();
+        self.check_columns(&row.label.id, &row.killers)?;
+        self.check_columns(&row.label.id, reached_by)?;
+        check_limit(self.mutants.len() + 1, MAX_MUTANTS, "mutants")?;
+        let kills = self.kills.item_count() + row.killers.len();
+        check_limit(kills, MAX_CELLS, "kills")?;
+        let reached = self.reach.as_ref().map_or(0, Sparse::item_count) + reached_by.len();
+        check_limit(reached, MAX_CELLS, "reached cells")?;
+
+        if self.mutants.is_empty() {
+            self.reach = Some(Sparse::default());
+            self.crash_only = Some(Vec::new());
+        }
+        match (&mut self.reach, &row.reached_by) {
+            (Some(reach), Some(by)) => reach.push(by.iter().chain(&row.killers).copied()),
+            _ => self.reach = None,
+        }
+        match (&mut self.crash_only, row.crash_only) {
+            (Some(flags), Some(flag)) => flags.push(flag),
+            _ => self.crash_only = None,
+        }
+        self.kills.push(row.killers);
+        self.mutants.push(row.label);
+        Ok(())
+    }
+
+    pub fn push_fault(&mut self, name: String, mut killers: Vec<u32>) -> Result<(), MatrixError> {
+        self.check_columns(&name, &killers)?;
+        killers.sort_unstable();
+        killers.dedup();
+        self.faults.push(Fault { name, killers });
+        Ok(())
+    }
+
+    /// Sets the seconds that each relation takes.
+    pub fn set_costs(&mut self, costs: Vec<f64>) -> Result<(), MatrixError> {
+        if costs.len() != self.relations.len() {
+            return Err(MatrixError::CostCount {
+                costs: costs.len(),
+                relations: self.relations.len(),
+            });
+        }
+        if let Some(bad) = costs.iter().position(|c| !(0.0..=MAX_COST).contains(c)) {
+            return Err(MatrixError::BadCost {
+                relation: self.relations[bad].clone(),
+                cost: costs[bad],
+            });
+        }
+        self.costs = Some(costs);
+        Ok(())
+    }
+
+    /// The matrix with only the relations whose names `keep` accepts.
+    pub fn with_relations(&self, keep: impl Fn(&str) -> bool) -> Self {
+        let kept: Vec<usize> = (0..self.relations.len())
+            .filter(|&old| keep(&self.relations[old]))
+            .collect();
+        let mut new_index = vec![None; self.relations.len()];
+        for (new, &old) in (0..).zip(&kept) {
+            new_index[old] = Some(new);
+        }
+        let narrow = |row: &[u32]| -> Vec<u32> {
+            row.iter().filter_map(|&r| new_index[r as usize]).collect()
+        };
+        let narrow_fault = |fault: &Fault| Fault {
+            name: fault.name.clone(),
+            killers: narrow(&fault.killers),
+        };
+        Self {
+            relations: kept.iter().map(|&r| self.relations[r].clone()).collect(),
+            costs: self
+                .costs()
+                .map(|all| kept.iter().map(|&r| all[r]).collect()),
+            mutants: self.mutants.clone(),
+            kills: self.kills.rows().map(narrow).collect(),
+            reach: self.reach().map(|reach| reach.rows().map(narrow).collect()),
+            crash_only: self.crash_only.clone(),
+            faults: self.faults.iter().map(narrow_fault).collect(),
+        }
+    }
+
+    pub fn relations(&self) -> &[String] {
+        &self.relations
+    }
+
+    pub fn costs(&self) -> Option<&[f64]> {
+        self.costs.as_deref()
+    }
+
+    pub fn mutants(&self) -> &[MutantLabel] {
+        &self.mutants
+    }
+
+    /// For each mutant, the relations that kill it.
+    pub fn kills(&self) -> &Sparse {
+        &self.kills
+    }
+
+    /// For each mutant, the relations that reach it.
+    pub fn reach(&self) -> Option<&Sparse> {
+        self.reach.as_ref()
+    }
+
+    /// For each mutant, whether it is killed by panics, crashes, hangs or memory alone.
+    pub fn crash_only(&self) -> Option<&[bool]> {
+        self.crash_only.as_deref()
+    }
+
+    pub fn faults(&self) -> &[Fault] {
+        &self.faults
+    }
+
+    /// The number of mutants with a known killer.
+    pub fn killed(&self) -> usize {
+        self.kills.rows().filter(|row| !row.is_empty()).count()
+    }
+
+    fn check_columns(&self, mutant: &str, columns: &[u32]) -> Result<(), MatrixError> {
+        let relations = self.relations.len();
+        match columns.iter().find(|&&index| index as usize >= relations) {
+            None => Ok(()),
+            Some(&index) => Err(MatrixError::NoSuchRelation {
+                mutant: mutant.to_owned(),
+                index,
+                relations,
+            }),
+        }
+    }
+}
+
+pub(crate) fn check_limit(
+    count: usize,
+    limit: usize,
+    what: &'static str,
+) -> Result<(), MatrixError> {
+    if count > limit {
+        return Err(MatrixError::TooLarge { what, limit });
+    }
+    Ok(())
+}

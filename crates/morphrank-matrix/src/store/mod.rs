@@ -1,0 +1,170 @@
+//! `results.db`: a whole run in one SQLite file.
+
+mod columns;
+mod read;
+mod write;
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+use crate::{Row, Run};
+
+pub const STORE_FILE: &str = "results.db";
+pub const FORMAT_VERSION: i32 = 1;
+const APPLICATION_ID: i32 = i32::from_be_bytes(*b"mrnk");
+
+/// Whether `dir` holds the results of a run. [`Store::open`] tells whether they can be read.
+pub fn is_run_folder(dir: impl AsRef<Path>) -> bool {
+    dir.as_ref().join(STORE_FILE).is_file()
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {problem}", path.display())]
+pub struct StoreError {
+    pub path: PathBuf,
+    pub problem: StoreProblem,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreProblem {
+    #[error("no such file; `morphrank run` writes it")]
+    Missing,
+    #[error("not a morphrank results file; move it away, or use another folder")]
+    Foreign,
+    #[error(
+        "written in format {0} by a newer morphrank, and this one reads format {FORMAT_VERSION}; \
+         upgrade morphrank, or use another folder"
+    )]
+    Newer(i32),
+    #[error("damaged ({0}); delete it and repeat `morphrank run`")]
+    Damaged(String),
+    #[error("{0}")]
+    Sqlite(rusqlite::Error),
+}
+
+impl From<rusqlite::Error> for StoreProblem {
+    fn from(error: rusqlite::Error) -> Self {
+        use rusqlite::Error as E;
+        let bad_bytes = matches!(
+            error.sqlite_error_code(),
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)
+        );
+        let bad_values = matches!(
+            error,
+            E::FromSqlConversionFailure(..)
+                | E::IntegralValueOutOfRange(..)
+                | E::QueryReturnedNoRows
+        );
+        if bad_bytes || bad_values {
+            Self::Damaged(error.to_string())
+        } else {
+            Self::Sqlite(error)
+        }
+    }
+}
+
+/// An open `results.db`.
+#[derive(Debug)]
+pub struct Store {
+    path: PathBuf,
+    connection: Connection,
+}
+
+impl Store {
+    /// Makes the file `path` a store of an empty run.
+    ///
+    /// An earlier store there is emptied. Any file that [`open`](Self::open) refuses is left as it is.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self, StoreError> {
+        let path = path.as_ref();
+        // A file of no bytes is what an interrupted `create` leaves.
+        if path.metadata().is_ok_and(|file| file.len() > 0) {
+            let mut store = Self::open(path)?;
+            store.save(&Run::default())?;
+            return Ok(store);
+        }
+        let mut store = Self::connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
+        store.transact(|db| {
+            db.pragma_update(None, "application_id", APPLICATION_ID)?;
+            db.pragma_update(None, "user_version", FORMAT_VERSION)?;
+            db.execute_batch(include_str!("schema.sql"))?;
+            write::run(db, &Run::default())
+        })?;
+        Ok(store)
+    }
+
+    /// Opens the file `path`, if it is a sound store in a format that this version reads.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
+        let path = path.as_ref();
+        if !path.exists() {
+            return Err(error_at(path, StoreProblem::Missing));
+        }
+        let store = Self::connect(path, OpenFlags::empty())?;
+        check_format(&store.connection).map_err(|problem| error_at(path, problem))?;
+        Ok(store)
+    }
+
+    /// Replaces everything in the store, in one transaction.
+    pub fn save(&mut self, run: &Run) -> Result<(), StoreError> {
+        self.transact(|db| write::run(db, run))
+    }
+
+    /// Adds or replaces one row, in a transaction of its own. Its relations must be saved already.
+    pub fn save_row(&mut self, index: usize, row: &Row) -> Result<(), StoreError> {
+        self.transact(|db| write::row(db, index, row))
+    }
+
+    /// The run, with the rows saved so far in the order of their indexes.
+    pub fn load(&self) -> Result<Run, StoreError> {
+        read::run(&self.connection).map_err(|problem| error_at(&self.path, problem))
+    }
+
+    fn connect(path: &Path, flags: OpenFlags) -> Result<Self, StoreError> {
+        let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection =
+            Connection::open_with_flags(path, flags).map_err(|error| error_at(path, error))?;
+        Ok(Self {
+            path: path.to_owned(),
+            connection,
+        })
+    }
+
+    fn transact(
+        &mut self,
+        change: impl FnOnce(&Connection) -> rusqlite::Result<()>,
+    ) -> Result<(), StoreError> {
+        let result = self.connection.transaction().and_then(|transaction| {
+            change(&transaction)?;
+            transaction.commit()
+        });
+        result.map_err(|error| error_at(&self.path, error))
+    }
+}
+
+fn error_at(path: &Path, problem: impl Into<StoreProblem>) -> StoreError {
+    StoreError {
+        path: path.to_owned(),
+        problem: problem.into(),
+    }
+}
+
+fn check_format(db: &Connection) -> Result<(), StoreProblem> {
+    let number = |pragma| db.pragma_query_value(None, pragma, |row| row.get::<_, i32>(0));
+    if number("application_id")? != APPLICATION_ID {
+        return Err(StoreProblem::Foreign);
+    }
+    match number("user_version")? {
+        FORMAT_VERSION => {}
+        version if version > FORMAT_VERSION => return Err(StoreProblem::Newer(version)),
+        version => {
+            return Err(StoreProblem::Damaged(format!(
+                "format {version} is unknown"
+            )));
+        }
+    }
+    let verdict: String = db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+    if verdict != "ok" {
+        return Err(StoreProblem::Damaged(verdict.replace('\n', " ")));
+    }
+    Ok(())
+}

@@ -1,0 +1,219 @@
+//! A run on its way to the store, the exported files, the matrix and the score.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use morphrank_matrix::*;
+use tempfile::TempDir;
+
+fn row(id: &str, operator: &str, outcomes: &[(u32, Outcome)]) -> Row {
+    let cell = |&(relation, outcome): &(u32, Outcome)| Cell {
+        relation,
+        outcome,
+        detail: outcome.is_kill().then(|| "x = [1, 2]".to_owned()),
+    };
+    let cells: Vec<Cell> = outcomes.iter().map(cell).collect();
+    Row {
+        mutant: Mutant {
+            id: id.into(),
+            name: format!("src/lib.rs:3:5: change {id}"),
+            operator: operator.into(),
+            file: "src/lib.rs".into(),
+            function: "mean".into(),
+            line: 3,
+            column: 5,
+            span: 2..4,
+            replacement: "-".into(),
+        },
+        status: Status::of(&cells),
+        cells,
+        note: None,
+    }
+}
+
+fn sample() -> Run {
+    use Outcome::{Killed, Passed};
+    let relation = |name: &str| Relation {
+        name: name.into(),
+        cost: 0.1,
+        unstable: name == "b,c",
+        test: (name == "b,c").then(TestOrigin::default),
+    };
+    let unviable = Row {
+        status: Status::Unviable,
+        note: Some("E0308".into()),
+        ..row("m5", "binary", &[])
+    };
+    Run {
+        info: RunInfo {
+            seed: u64::MAX,
+            phases: vec![("build".into(), 0.1 + 0.2)],
+            ..RunInfo::default()
+        },
+        relations: vec![relation("=a"), relation("b,c")],
+        excluded: vec![Excluded {
+            name: "d".into(),
+            reason: "is flaky".into(),
+        }],
+        rows: vec![
+            row(
+                "m1",
+                "binary",
+                &[(0, Killed(Cause::Violation)), (1, Passed)],
+            ),
+            row("m2", "binary", &[(1, Killed(Cause::Hang))]),
+            row("m3", "binary", &[(0, Passed)]),
+            row("m4", "binary", &[]),
+            unviable,
+            row("m6", PATCH_OPERATOR, &[(1, Killed(Cause::Panic))]),
+        ],
+        sources: [("src/lib.rs".into(), "a + b\n".into())].into(),
+    }
+}
+
+fn saved_sample() -> (TempDir, PathBuf) {
+    let dir = TempDir::new().unwrap();
+    let path = dir.path().join(STORE_FILE);
+    Store::create(&path).unwrap().save(&sample()).unwrap();
+    (dir, path)
+}
+
+fn edit(path: &Path, sql: &str) {
+    let db = rusqlite::Connection::open(path).unwrap();
+    db.execute_batch(sql).unwrap();
+}
+
+fn assert_refused_untouched(path: &Path, cause: &str) {
+    let before = fs::read(path).unwrap();
+    for error in [
+        Store::open(path).unwrap_err(),
+        Store::create(path).unwrap_err(),
+    ] {
+        let message = error.to_string();
+        assert!(
+            message.contains(cause) && message.contains(STORE_FILE),
+            "{message}"
+        );
+    }
+    assert_eq!(fs::read(path).unwrap(), before);
+}
+
+#[test]
+fn a_saved_run_loads_unchanged() {
+    let (dir, path) = saved_sample();
+    assert!(is_run_folder(dir.path()));
+    assert_eq!(Store::open(path).unwrap().load().unwrap(), sample());
+}
+
+#[test]
+fn rows_saved_one_by_one_in_any_order_make_the_same_run() {
+    let (_dir, path) = saved_sample();
+    let mut store = Store::create(&path).unwrap();
+    assert_eq!(store.load().unwrap(), Run::default());
+    let mut start = sample();
+    let rows = std::mem::take(&mut start.rows);
+    store.save(&start).unwrap();
+    store
+        .save_row(2, &row("old", "", &[(1, Outcome::NotRun)]))
+        .unwrap();
+    for (index, row) in rows.iter().enumerate().rev() {
+        store.save_row(index, row).unwrap();
+    }
+    assert_eq!(Store::open(path).unwrap().load().unwrap(), sample());
+}
+
+#[test]
+fn a_row_that_cannot_be_saved_changes_nothing() {
+    let (_dir, path) = saved_sample();
+    let mut store = Store::open(path).unwrap();
+    assert!(
+        store
+            .save_row(0, &row("bad", "", &[(9, Outcome::Passed)]))
+            .is_err()
+    );
+    assert_eq!(store.load().unwrap(), sample());
+}
+
+#[test]
+fn a_newer_store_is_refused() {
+    let (_dir, path) = saved_sample();
+    edit(&path, "PRAGMA user_version = 2");
+    assert_refused_untouched(&path, "newer morphrank");
+}
+
+#[test]
+fn the_database_of_another_program_is_refused() {
+    let (_dir, path) = saved_sample();
+    edit(&path, "PRAGMA application_id = 7");
+    assert_refused_untouched(&path, "not a morphrank results file");
+}
+
+#[test]
+fn a_truncated_or_overwritten_store_is_refused() {
+    let (_dir, path) = saved_sample();
+    let bytes = fs::read(&path).unwrap();
+    for damaged in [&bytes[..bytes.len() / 2], b"some text that is no database"] {
+        fs::write(&path, damaged).unwrap();
+        assert_refused_untouched(&path, "damaged");
+    }
+}
+
+#[test]
+fn a_store_with_impossible_values_does_not_load() {
+    for sql in [
+        "UPDATE mutants SET status = 'asleep'",
+        "PRAGMA foreign_keys = OFF; DELETE FROM relations",
+    ] {
+        let (_dir, path) = saved_sample();
+        edit(&path, sql);
+        let error = Store::open(path).unwrap().load().unwrap_err();
+        assert!(matches!(error.problem, StoreProblem::Damaged(_)), "{error}");
+    }
+}
+
+#[test]
+fn matrix_csv_has_a_row_for_each_built_mutant() {
+    let mut bytes = Vec::new();
+    write_matrix_csv(&sample(), &mut bytes).unwrap();
+    let expected = "mutant,'=a,\"b,c\"\nm1,1,0\nm2,0,1\nm3,0,0\nm4,0,0\nm6,0,1\n";
+    assert_eq!(String::from_utf8(bytes).unwrap(), expected);
+}
+
+#[test]
+fn mutants_json_lists_unbuilt_mutants_too() {
+    let mut bytes = Vec::new();
+    write_mutants_json(&sample(), &mut bytes).unwrap();
+    let json: serde_json::Value = serde_json::from_slice(&bytes).unwrap();
+    let expected = serde_json::json!({
+        "id": "m5", "name": "src/lib.rs:3:5: change m5", "operator": "binary", "status": "unviable"
+    });
+    assert_eq!(json[4], expected);
+}
+
+#[test]
+fn the_matrix_keeps_reach_and_causes_and_sets_patches_apart() {
+    let matrix = KillMatrix::from_run(&sample()).unwrap();
+    let reach = Sparse::from_iter([vec![0, 1], vec![1], vec![0], vec![]]);
+    assert_eq!(
+        matrix.kills(),
+        &Sparse::from_iter([vec![0], vec![1], vec![], vec![]])
+    );
+    assert_eq!(matrix.reach(), Some(&reach));
+    assert_eq!(matrix.crash_only(), Some(&[false, true, false, false][..]));
+    assert_eq!(matrix.faults()[0].killers, [1]);
+}
+
+#[test]
+fn a_first_kill_run_gives_no_matrix() {
+    let mut run = sample();
+    run.info.first_kill = true;
+    assert_eq!(KillMatrix::from_run(&run), Err(MatrixError::FirstKill));
+}
+
+#[test]
+fn the_score_counts_hangs_as_detected_and_leaves_out_unbuilt_mutants() {
+    let score = Score::of(&sample());
+    assert_eq!(score.of_built(), Some(3.0 / 5.0));
+    assert_eq!(score.of_reached(), Some(3.0 / 4.0));
+    assert_eq!(Score::of(&Run::default()).of_built(), None);
+}

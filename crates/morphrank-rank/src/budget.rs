@@ -1,0 +1,84 @@
+//! The relations to run when there is time for only some.
+
+use serde::Serialize;
+
+use crate::metrics::mean;
+use crate::pool::Training;
+use crate::strategy::Picker;
+use crate::{Options, Pool, RankError, Strategy};
+
+/// A selection that fits a time limit.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Budget {
+    pub limit_seconds: f64,
+    pub seconds: f64,
+    /// In the order to run them.
+    pub relations: Vec<String>,
+    pub killed: usize,
+    /// The share of held-out mutants that selections made without them kill.
+    pub held_out_share: Option<f64>,
+}
+
+pub(crate) fn plan(pool: &Pool, options: &Options, limit: f64) -> Result<Budget, RankError> {
+    if pool.matrix().costs().is_none() {
+        return Err(RankError::NoCosts("--budget"));
+    }
+    if !(limit.is_finite() && limit > 0.0) {
+        let expected = "a time above zero, such as 30s".into();
+        return Err(RankError::BadOption {
+            flag: "--budget",
+            expected,
+        });
+    }
+    let chosen = select(&pool.training(pool.mutants(), 0), limit);
+    let held_out_share = options.split.splits(pool).ok().map(|splits| {
+        mean(splits.enumerate().map(|(round, split)| {
+            let chosen = select(&pool.training(&split.training, round), limit);
+            let killed = killed_by(&chosen, pool.killers_of(&split.evaluation));
+            killed as f64 / split.evaluation.len() as f64
+        }))
+    });
+    Ok(Budget {
+        limit_seconds: limit,
+        seconds: chosen
+            .iter()
+            .fold(0.0, |sum, &r| sum + pool.costs()[r as usize]),
+        relations: pool.names(&chosen),
+        killed: killed_by(&chosen, pool.killers_of(pool.mutants())),
+        held_out_share,
+    })
+}
+
+/// Greedy by kills per second can spend the time on small fry, and greedy by kills on one slow
+/// relation. The better of the two kills at least (1 - 1/e)/2 of what the best selection does.
+fn select(training: &Training, limit: f64) -> Vec<u32> {
+    let candidates = Strategy::Total.order(training);
+    let fill = |costs| {
+        let mut picker = Picker::new(training);
+        picker.costs = costs;
+        let mut spent = 0.0;
+        picker.round(&candidates, &mut picker.weights.clone(), |relation| {
+            let after = spent + training.costs[relation as usize];
+            // 0.1 + 0.2 must fit into 0.3.
+            let fits = after <= limit * (1.0 + 1e-12);
+            if fits {
+                spent = after;
+            }
+            fits
+        })
+    };
+    let (by_rate, by_kills) = (fill(Some(training.costs)), fill(None));
+    let killed = |chosen| killed_by(chosen, training.killers.rows());
+    if killed(&by_kills) > killed(&by_rate) {
+        by_kills
+    } else {
+        by_rate
+    }
+}
+
+fn killed_by<'k>(chosen: &[u32], mutants: impl Iterator<Item = &'k [u32]>) -> usize {
+    let mut chosen = chosen.to_vec();
+    chosen.sort_unstable();
+    let killed = |killers: &&[u32]| killers.iter().any(|r| chosen.binary_search(r).is_ok());
+    mutants.filter(killed).count()
+}

@@ -1,0 +1,26 @@
+//! Orders of relations: strategies, metrics, splits, statistics and experiments.
+//!
+//! Everything here is a pure function of a kill matrix and a seed. [`rank`] is the way in.
+
+mod analysis;
+mod budget;
+mod cover;
+mod error;
+pub mod metrics;
+mod options;
+mod pool;
+mod random;
+mod ranking;
+mod split;
+mod strategy;
+mod subsets;
+
+pub use analysis::{RelationDetails, Stability};
+pub use budget::Budget;
+pub use cover::{Cover, smallest_cover};
+pub use error::RankError;
+pub use options::{DEFAULT_SEED, Filter, Options};
+pub use pool::Pool;
+pub use ranking::{PerOrder, Ranking, rank, rank_run};
+pub use split::{Division, Grouping, MIN_KILLED, Split, SplitPlan, Unsplittable};
+pub use strategy::{MAX_EXACT_RELATIONS, Strategy};

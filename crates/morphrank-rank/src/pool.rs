@@ -1,0 +1,170 @@
+//! The mutants that take part, and the only view of them that a strategy gets.
+
+use morphrank_matrix::{KillMatrix, Sparse};
+use rand::seq::SliceRandom;
+
+use crate::random::{Purpose, generator};
+use crate::{Filter, Options, RankError, Strategy};
+
+/// A relation timed at zero still takes some time, and kills per second must stay finite.
+const MIN_COST: f64 = 1e-9;
+
+/// A matrix without its weak mutants.
+///
+/// Mutants and relations are taken in the order of their names, so no result depends on file order.
+pub struct Pool<'a> {
+    matrix: &'a KillMatrix,
+    seed: u64,
+    mutants: Vec<u32>,
+    /// Mutants that the filters removed.
+    weak: Vec<u32>,
+    relations_by_name: Vec<u32>,
+    costs: Vec<f64>,
+}
+
+impl<'a> Pool<'a> {
+    pub fn new(matrix: &'a KillMatrix, options: &Options) -> Result<Self, RankError> {
+        if options.filters.contains(&Filter::CrashOnly) && matrix.crash_only().is_none() {
+            return Err(RankError::NotRecorded {
+                needed_by: "--weak crash-only",
+                what: "the cause of each kill",
+            });
+        }
+        let (labels, names) = (matrix.mutants(), matrix.relations());
+        let (weak, mutants) = sorted_indexes(labels.len(), |m| &labels[m].id)
+            .into_iter()
+            .partition(|&m| {
+                options
+                    .filters
+                    .iter()
+                    .any(|&f| is_weak(matrix, m as usize, f))
+            });
+        let costs = match matrix.costs() {
+            Some(costs) => costs.iter().map(|cost| cost.max(MIN_COST)).collect(),
+            None => vec![1.0; names.len()],
+        };
+        Ok(Self {
+            matrix,
+            seed: options.seed,
+            mutants,
+            weak,
+            relations_by_name: sorted_indexes(names.len(), |r| &names[r]),
+            costs,
+        })
+    }
+
+    pub fn matrix(&self) -> &'a KillMatrix {
+        self.matrix
+    }
+
+    /// The mutants that passed the filters, as row indexes.
+    pub fn mutants(&self) -> &[u32] {
+        &self.mutants
+    }
+
+    /// Positive; all 1 where the matrix has no costs.
+    pub fn costs(&self) -> &[f64] {
+        &self.costs
+    }
+
+    pub fn killers(&self, mutant: u32) -> &'a [u32] {
+        self.matrix.kills().row(mutant as usize)
+    }
+
+    /// The killers of each of these mutants.
+    pub fn killers_of<'m>(
+        &self,
+        mutants: &'m [u32],
+    ) -> impl Iterator<Item = &'a [u32]> + Clone + use<'a, 'm> {
+        let kills = self.matrix.kills();
+        mutants.iter().map(|&mutant| kills.row(mutant as usize))
+    }
+
+    /// How many of these mutants have a killer.
+    pub fn killed_among(&self, mutants: &[u32]) -> usize {
+        self.killers_of(mutants).filter(|k| !k.is_empty()).count()
+    }
+
+    /// The order that `strategy` learns from these mutants. Each `round` breaks ties anew.
+    ///
+    /// # Panics
+    /// If [`Strategy::check`] fails for the matrix.
+    pub fn order(&self, strategy: Strategy, mutants: &[u32], round: usize) -> Vec<u32> {
+        strategy.order(&self.training(mutants, round))
+    }
+
+    pub(crate) fn training<'t>(&'t self, mutants: &'t [u32], round: usize) -> Training<'t> {
+        let mut shuffled = self.relations_by_name.clone();
+        shuffled.shuffle(&mut generator(self.seed, Purpose::Ties, round));
+        let killers = self.matrix.kills().select(mutants);
+        Training {
+            kills: killers.transposed(shuffled.len()),
+            killers,
+            costs: &self.costs,
+            shuffled,
+            pool: self,
+            mutants,
+        }
+    }
+
+    pub(crate) fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    pub(crate) fn names(&self, relations: &[u32]) -> Vec<String> {
+        let names = self.matrix.relations();
+        relations
+            .iter()
+            .map(|&r| names[r as usize].clone())
+            .collect()
+    }
+}
+
+/// What a strategy may learn from. Training mutants are numbered from 0; no other can be named.
+pub(crate) struct Training<'a> {
+    /// For each training mutant, the relations that kill it.
+    pub killers: Sparse,
+    /// For each relation, the training mutants that it kills.
+    pub kills: Sparse,
+    pub costs: &'a [f64],
+    /// Every relation, in a seeded order: the last word on ties.
+    pub shuffled: Vec<u32>,
+    pool: &'a Pool<'a>,
+    mutants: &'a [u32],
+}
+
+impl Training<'_> {
+    /// The operator of each training mutant.
+    pub fn operators(&self) -> impl Iterator<Item = &str> {
+        let labels = self.pool.matrix.mutants();
+        self.mutants
+            .iter()
+            .map(|&m| labels[m as usize].operator.as_str())
+    }
+
+    /// For each place in the code, the relations that reach it.
+    ///
+    /// The places are those of the training mutants and of the weak ones, which are never scored.
+    pub fn reach(&self) -> Option<Sparse> {
+        let places = [self.mutants, &self.pool.weak].concat();
+        Some(self.pool.matrix.reach()?.select(&places))
+    }
+}
+
+fn is_weak(matrix: &KillMatrix, mutant: usize, filter: Filter) -> bool {
+    let killers = matrix.kills().row(mutant).len();
+    match filter {
+        Filter::Unkilled => killers == 0,
+        Filter::Trivial => {
+            let all = matrix.relations().len();
+            killers > 0 && killers == matrix.reach().map_or(all, |r| r.row(mutant).len())
+        }
+        Filter::CrashOnly => matrix.crash_only().is_some_and(|flags| flags[mutant]),
+    }
+}
+
+fn sorted_indexes<'n>(count: usize, name: impl Fn(usize) -> &'n String) -> Vec<u32> {
+    let mut indexes: Vec<u32> = (0..count as u32).collect();
+    indexes.sort_by_key(|&index| name(index as usize));
+    indexes
+}

@@ -1,0 +1,71 @@
+//! The order with the highest training APFD, by dynamic programming over sets of relations.
+
+use morphrank_matrix::KillMatrix;
+
+use super::greedy;
+use crate::RankError;
+use crate::pool::Training;
+
+/// Time and memory double with each relation that kills anything.
+pub const MAX_EXACT_RELATIONS: usize = 20;
+
+pub(super) fn check(matrix: &KillMatrix) -> Result<(), RankError> {
+    let kills = matrix.kills().transposed(matrix.relations().len());
+    match kills.rows().filter(|row| !row.is_empty()).count() {
+        count if count > MAX_EXACT_RELATIONS => Err(RankError::TooManyForExact(count)),
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn order(training: &Training) -> Vec<u32> {
+    // Bits follow the greedy order, so that it settles ties between optimal orders.
+    let (useful, idle): (Vec<u32>, Vec<u32>) = greedy::order(training)
+        .into_iter()
+        .partition(|&relation| !training.kills.row(relation as usize).is_empty());
+    assert!(
+        useful.len() <= MAX_EXACT_RELATIONS,
+        "`Strategy::check` limits the size"
+    );
+
+    // The sum of first-kill positions is the sum, over all steps, of the mutants still alive.
+    // So `cost[waiting]` is the mutants alive while just that set waits, plus the best way on.
+    let mut cost = alive_by_waiting_set(training, &useful);
+    let best_next = |cost: &[u32], waiting: usize| {
+        let bits = (0..useful.len()).filter(|bit| waiting & (1 << bit) != 0);
+        bits.min_by_key(|bit| cost[waiting ^ (1 << bit)])
+    };
+    for waiting in 0..cost.len() {
+        if let Some(bit) = best_next(&cost, waiting) {
+            cost[waiting] += cost[waiting ^ (1 << bit)];
+        }
+    }
+
+    let mut order = Vec::new();
+    let mut waiting = cost.len() - 1;
+    while let Some(bit) = best_next(&cost, waiting) {
+        order.push(useful[bit]);
+        waiting ^= 1 << bit;
+    }
+    order.extend(idle);
+    order
+}
+
+/// For each set of relations, the killable mutants whose killers all lie in it.
+fn alive_by_waiting_set(training: &Training, useful: &[u32]) -> Vec<u32> {
+    let mut masks = vec![0; training.killers.len()];
+    for (bit, &relation) in useful.iter().enumerate() {
+        for &mutant in training.kills.row(relation as usize) {
+            masks[mutant as usize] |= 1 << bit;
+        }
+    }
+    let mut alive = vec![0; 1 << useful.len()];
+    for mask in masks.into_iter().filter(|&mask: &usize| mask != 0) {
+        alive[mask] += 1;
+    }
+    for bit in 0..useful.len() {
+        for set in (0..alive.len()).filter(|set| set & (1 << bit) != 0) {
+            alive[set] += alive[set ^ (1 << bit)];
+        }
+    }
+    alive
+}

@@ -1,0 +1,7 @@
+//! A shuffle: the baseline that knows nothing.
+
+use crate::pool::Training;
+
+pub(super) fn order(training: &Training) -> Vec<u32> {
+    training.shuffled.clone()
+}

@@ -1,0 +1,17 @@
+//! Most kills first, whatever the overlap between relations.
+
+use std::cmp::Reverse;
+
+use morphrank_matrix::Sparse;
+
+use crate::pool::Training;
+
+pub(super) fn order(training: &Training) -> Vec<u32> {
+    largest_first(&training.kills, &training.shuffled)
+}
+
+pub(super) fn largest_first(sets: &Sparse, shuffled: &[u32]) -> Vec<u32> {
+    let mut order = shuffled.to_vec();
+    order.sort_by_key(|&relation| Reverse(sets.row(relation as usize).len()));
+    order
+}

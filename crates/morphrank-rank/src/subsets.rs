@@ -1,0 +1,77 @@
+//! Which rows of a sparse matrix contain which: the root of subsumption and of dominance.
+
+use std::collections::HashSet;
+
+use morphrank_matrix::Sparse;
+
+pub(crate) struct Subsets<'a> {
+    rows: &'a Sparse,
+    columns: &'a Sparse,
+    /// Each row folded into 128 bits, which rules out most pairs without reading them.
+    signatures: Vec<u128>,
+}
+
+impl<'a> Subsets<'a> {
+    /// `columns` is `rows` transposed.
+    pub fn new(rows: &'a Sparse, columns: &'a Sparse) -> Self {
+        let signature = |row: &[u32]| row.iter().fold(0, |bits, item| bits | 1 << (item % 128));
+        Self {
+            rows,
+            columns,
+            signatures: rows.rows().map(signature).collect(),
+        }
+    }
+
+    /// The other rows that hold all the items of this one, in rising order. None for an empty row.
+    fn supersets(&self, index: usize) -> impl Iterator<Item = usize> {
+        let row = self.rows.row(index);
+        let holders = row.iter().map(|&item| self.columns.row(item as usize));
+        let fewest = holders.min_by_key(|rows| rows.len()).unwrap_or_default();
+        fewest
+            .iter()
+            .map(|&other| other as usize)
+            .filter(move |&other| {
+                other != index
+                    && self.signatures[index] & !self.signatures[other] == 0
+                    && row
+                        .iter()
+                        .all(|item| self.rows.row(other).binary_search(item).is_ok())
+            })
+    }
+
+    /// The first row that can stand in for this one: a larger one, or an equal and earlier one.
+    pub fn subsumer(&self, index: usize) -> Option<usize> {
+        let size = self.rows.row(index).len();
+        self.supersets(index)
+            .find(|&other| other < index || self.rows.row(other).len() > size)
+    }
+}
+
+/// The distinct, non-empty rows that contain no other such row.
+///
+/// Of a kill matrix these are the dominator mutants: whatever kills them kills all the rest.
+pub(crate) fn minimal_rows(rows: &Sparse, width: usize) -> Sparse {
+    let mut seen = HashSet::new();
+    let mut distinct: Vec<&[u32]> = rows
+        .rows()
+        .filter(|row| !row.is_empty() && seen.insert(*row))
+        .collect();
+    distinct.sort_by_key(|row| row.len());
+    let rows: Sparse = distinct
+        .into_iter()
+        .map(|row| row.iter().copied())
+        .collect();
+    let columns = rows.transposed(width);
+    let subsets = Subsets::new(&rows, &columns);
+    let mut dominated = vec![false; rows.len()];
+    let mut minimal = Vec::new();
+    for index in 0..rows.len() {
+        if !dominated[index] {
+            minimal.push(index as u32);
+            subsets
+                .supersets(index)
+                .for_each(|other| dominated[other] = true);
+        }
+    }
+    rows.select(&minimal)
+}

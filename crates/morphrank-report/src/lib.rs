@@ -1,0 +1,3 @@
+//! Presents results: one module for each format.
+
+pub mod terminal;

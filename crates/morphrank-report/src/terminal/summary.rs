@@ -1,0 +1,124 @@
+//! The end of `morphrank run`.
+
+use morphrank_matrix::{Row, Run, Score, Status};
+use morphrank_rank::Ranking;
+
+use super::order::{Layout, adds_nothing, run_first, smallest_set, useful};
+use super::text::{Paragraph, count, more, page, percent};
+
+const LISTED: usize = 5;
+const LAYOUT: Layout = Layout {
+    order_rows: 10,
+    redundant_rows: LISTED,
+    wide: false,
+    rest: " in ranking.json",
+};
+
+/// What to run first, what adds nothing, what survived and where, and the mutation score.
+pub fn summary(run: &Run, ranking: Option<&Ranking>) -> String {
+    let mut paragraphs = match ranking {
+        Some(ranking) => order(ranking),
+        None if run.info.first_kill => vec![vec![
+            "No order: --first-kill stops each mutant at its first kill. Run without it to rank."
+                .into(),
+        ]],
+        None => Vec::new(),
+    };
+    paragraphs.extend([survivors(run), score(&Score::of(run)), caveats(run)]);
+    page(paragraphs)
+}
+
+fn order(ranking: &Ranking) -> Vec<Paragraph> {
+    let mut paragraphs = vec![run_first(ranking, &LAYOUT), adds_nothing(ranking, &LAYOUT)];
+    if ranking.minimal_set.len() < useful(ranking).len() {
+        paragraphs.push(smallest_set(ranking, &LAYOUT));
+    }
+    paragraphs
+}
+
+fn survivors(run: &Run) -> Paragraph {
+    let groups = [
+        (
+            Status::Survived,
+            "Reached but not noticed",
+            "a relation needs a stronger check",
+        ),
+        (
+            Status::Unreached,
+            "Never reached",
+            "no relation runs this code",
+        ),
+        (Status::Error, "No verdict", "morphrank could not tell"),
+    ];
+    let mut lines = Vec::new();
+    let mut example = None;
+    for (status, title, meaning) in groups {
+        let rows: Vec<&Row> = run.rows.iter().filter(|row| row.status == status).collect();
+        let Some(first) = rows.first() else { continue };
+        example.get_or_insert(&first.mutant.id);
+        lines.push(format!(
+            "{title}: {} ({meaning})",
+            count(rows.len(), "mutant")
+        ));
+        lines.extend(
+            rows.iter()
+                .take(LISTED)
+                .map(|row| format!("  {}", row.mutant.name)),
+        );
+        lines.extend(more(rows.len(), LISTED, " in mutants.json"));
+    }
+    match example {
+        Some(id) => lines.push(format!("To see one as a diff: morphrank show {id}")),
+        None if run.built_rows().next().is_some() => lines.push("No mutant survived.".into()),
+        None => {}
+    }
+    lines
+}
+
+fn score(score: &Score) -> Paragraph {
+    let mut headline = match score.of_built() {
+        None => "No mutation score: no mutant was built.".to_owned(),
+        Some(share) => format!(
+            "Mutation score: {} ({} of {})",
+            percent(share),
+            score.detected(),
+            count(score.built(), "mutant"),
+        ),
+    };
+    if let Some(share) = score.of_reached() {
+        headline += &format!("; {} of the {} reached", percent(share), score.reached());
+    }
+    let uncounted: Vec<String> = [
+        (Status::Unviable, "that cannot compile"),
+        (Status::NotBuilt, "removed by cfg"),
+        (Status::Equivalent, "marked equivalent"),
+        (Status::Error, "with no verdict"),
+    ]
+    .into_iter()
+    .filter(|&(status, _)| score.count(status) > 0)
+    .map(|(status, what)| format!("{} {what}", score.count(status)))
+    .collect();
+    let mut lines = vec![headline];
+    if !uncounted.is_empty() {
+        lines.push(format!("  Not counted: {}.", uncounted.join(", ")));
+    }
+    lines
+}
+
+/// Never cut short: each of these can change how the results above should be read.
+fn caveats(run: &Run) -> Paragraph {
+    let excluded = run.excluded.iter().map(|relation| {
+        let reason = relation.reason.lines().next().unwrap_or_default();
+        format!("Excluded: {} {reason}", relation.name)
+    });
+    let unstable = run.relations.iter().filter(|r| r.unstable).map(|relation| {
+        let name = &relation.name;
+        format!("Unstable: {name} reaches different code from run to run, so its results may vary")
+    });
+    let warnings = run
+        .info
+        .warnings
+        .iter()
+        .map(|text| format!("Warning: {text}"));
+    excluded.chain(unstable).chain(warnings).collect()
+}

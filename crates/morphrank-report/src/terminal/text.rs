@@ -1,0 +1,76 @@
+//! Paragraphs, tables and numbers.
+
+/// Lines that belong together. An empty one is left out.
+pub(super) type Paragraph = Vec<String>;
+
+pub(super) fn page(paragraphs: impl IntoIterator<Item = Paragraph>) -> String {
+    let text = |paragraph: Paragraph| {
+        paragraph
+            .iter()
+            .map(|line| printable(line) + "\n")
+            .collect()
+    };
+    let filled = paragraphs.into_iter().filter(|lines| !lines.is_empty());
+    filled.map(text).collect::<Vec<String>>().join("\n")
+}
+
+/// Names come from other people's files, and must not move the cursor.
+fn printable(line: &str) -> String {
+    line.replace(char::is_control, " ")
+}
+
+/// Indented columns. `alignment` has a `<` or a `>` for each.
+pub(super) fn table(alignment: &str, rows: &[Vec<String>]) -> Paragraph {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: Vec<usize> = (0..alignment.len())
+        .map(|c| width(c).unwrap_or(0))
+        .collect();
+    let line = |row: &Vec<String>| {
+        let mut line = String::new();
+        for ((cell, &width), side) in row.iter().zip(&widths).zip(alignment.chars()) {
+            let padding = " ".repeat(width - cell.chars().count());
+            line.extend(if side == '<' {
+                ["  ", cell, &padding]
+            } else {
+                ["  ", &padding, cell]
+            });
+        }
+        line.trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
+}
+
+/// A table row from values of any types.
+macro_rules! row {
+    ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
+}
+pub(super) use row;
+
+/// The line that ends a list of `total` items of which `shown` were printed, if any were left.
+pub(super) fn more(total: usize, shown: usize, hint: &str) -> Option<String> {
+    (total > shown).then(|| format!("  ... and {} more{hint}", total - shown))
+}
+
+/// "1 mutant", "2 mutants".
+pub(super) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Only all is 100%, and only none is 0%.
+pub(super) fn percent(share: f64) -> String {
+    let partial = share > 1e-9 && share < 1.0 - 1e-9;
+    let share = if partial {
+        share.clamp(0.001, 0.999)
+    } else {
+        share
+    };
+    format!("{:.1}%", 100.0 * share)
+}
+
+pub(super) fn seconds(seconds: f64) -> String {
+    match seconds {
+        1.0.. => format!("{seconds:.2} s"),
+        0.001.. => format!("{:.1} ms", seconds * 1e3),
+        _ => format!("{:.1} µs", seconds * 1e6),
+    }
+}
