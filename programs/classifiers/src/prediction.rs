@@ -1,7 +1,7 @@
 //! What a classifier answers.
 
 /// Probabilities this close are equal, so that the order of a sum cannot decide a label.
-const TIE: f64 = 1e-12;
+const TIE: f64 = 1e-10;
 
 /// The most probable class, and the probability of each.
 #[derive(Clone, Debug, PartialEq)]
