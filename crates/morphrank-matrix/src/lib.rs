@@ -1,6 +1,7 @@
 //! Kill matrices: their types, the SQLite store, import and export.
 
 mod export;
+pub mod import;
 mod matrix;
 mod run;
 mod score;

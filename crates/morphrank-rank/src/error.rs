@@ -26,6 +26,15 @@ pub enum RankError {
          this matrix has {0}; use --strategy local-search"
     )]
     TooManyForExact(usize),
+    #[error(
+        "the two matrices have {0} relation names in common, and --transfer needs at least 2; \
+         give the same relation the same name in both"
+    )]
+    NothingShared(usize),
+    #[error(
+        "the matrix given to --transfer has no mutant that the shared relations kill; give another"
+    )]
+    NothingToTransferTo,
     #[error("{flag} must be {expected}")]
     BadOption {
         flag: &'static str,

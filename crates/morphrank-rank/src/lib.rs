@@ -6,12 +6,14 @@ mod analysis;
 mod budget;
 mod cover;
 mod error;
+pub mod experiment;
 pub mod metrics;
 mod options;
 mod pool;
 mod random;
 mod ranking;
 mod split;
+pub mod statistics;
 mod strategy;
 mod subsets;
 

@@ -3,8 +3,9 @@
 use morphrank_matrix::{KillMatrix, Sparse};
 use rand::seq::SliceRandom;
 
+use crate::metrics::Schedule;
 use crate::random::{Purpose, generator};
-use crate::{Filter, Options, RankError, Strategy};
+use crate::{Filter, Options, RankError, Split, Strategy};
 
 /// A relation timed at zero still takes some time, and kills per second must stay finite.
 const MIN_COST: f64 = 1e-9;
@@ -93,6 +94,22 @@ impl<'a> Pool<'a> {
         strategy.order(&self.training(mutants, round))
     }
 
+    /// [`order`](Self::order), ready for scoring.
+    pub fn schedule(&self, strategy: Strategy, mutants: &[u32], round: usize) -> Schedule<'_> {
+        Schedule::fixed(&self.order(strategy, mutants, round), &self.costs)
+    }
+
+    /// `None` if the split holds out no killed mutant.
+    pub(crate) fn held_out_apfd(
+        &self,
+        strategy: Strategy,
+        split: &Split,
+        round: usize,
+    ) -> Option<f64> {
+        let schedule = self.schedule(strategy, &split.training, round);
+        Some(schedule.mean(self.killers_of(&split.evaluation))?.apfd)
+    }
+
     pub(crate) fn training<'t>(&'t self, mutants: &'t [u32], round: usize) -> Training<'t> {
         let mut shuffled = self.relations_by_name.clone();
         shuffled.shuffle(&mut generator(self.seed, Purpose::Ties, round));
@@ -105,6 +122,10 @@ impl<'a> Pool<'a> {
             pool: self,
             mutants,
         }
+    }
+
+    pub(crate) fn relations_by_name(&self) -> &[u32] {
+        &self.relations_by_name
     }
 
     pub(crate) fn seed(&self) -> u64 {

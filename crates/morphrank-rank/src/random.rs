@@ -1,7 +1,7 @@
 //! Every random choice, from one seed.
 
-use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
+use rand::{Rng, SeedableRng};
 
 /// Named and portable, unlike `StdRng`, so that a seed means the same on every machine.
 pub(crate) type Generator = Xoshiro256PlusPlus;
@@ -11,10 +11,10 @@ pub(crate) type Generator = Xoshiro256PlusPlus;
 pub(crate) enum Purpose {
     Split,
     Ties,
+    Permutation,
 }
 
 pub(crate) fn generator(seed: u64, purpose: Purpose, round: usize) -> Generator {
-    use rand::Rng;
     let base = Generator::seed_from_u64(seed).next_u64();
     Generator::seed_from_u64(base ^ ((purpose as u64) << 56) ^ round as u64)
 }

@@ -124,11 +124,10 @@ impl HeldOut {
     fn add(&mut self, pool: &Pool, strategy: Strategy, split: &Split) {
         let round = self.orders.len();
         let ranked = pool.order(strategy, &split.training, round);
-        let ideal = pool.order(strategy.ideal(), &split.evaluation, round);
         let schedules = [
             Schedule::random(pool.costs()),
             Schedule::fixed(&ranked, pool.costs()),
-            Schedule::fixed(&ideal, pool.costs()),
+            pool.schedule(strategy.ideal(), &split.evaluation, round),
         ];
         let evaluation = pool.killers_of(&split.evaluation);
         for (index, schedule) in schedules.iter().enumerate() {

@@ -43,6 +43,8 @@ pub enum Grouping {
 /// Row indexes, in a random order.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Split {
+    /// The folds of one repeat share this number.
+    pub repeat: usize,
     pub training: Vec<u32>,
     pub evaluation: Vec<u32>,
 }
@@ -84,7 +86,7 @@ impl SplitPlan {
         self.check_enough(pool, &strata)?;
         let splits = (0..self.repeats).flat_map(move |repeat| {
             let units = deal(&strata, &mut generator(pool.seed(), Purpose::Split, repeat));
-            (0..self.splits_per_repeat()).map(move |fold| self.cut(&units, fold))
+            (0..self.splits_per_repeat()).map(move |fold| self.cut(&units, repeat, fold))
         });
         let mut scorable = splits
             .filter(|split| pool.killed_among(&split.evaluation) > 0)
@@ -100,6 +102,10 @@ impl SplitPlan {
         }
     }
 
+    pub(crate) fn most_repeats(self) -> usize {
+        MAX_SPLITS / self.splits_per_repeat()
+    }
+
     fn check(self, pool: &Pool) -> Result<(), RankError> {
         let bad = |flag, expected: String| Err(RankError::BadOption { flag, expected });
         match self.division {
@@ -111,7 +117,7 @@ impl SplitPlan {
             }
             _ => {}
         }
-        let most = MAX_SPLITS / self.splits_per_repeat();
+        let most = self.most_repeats();
         if !(1..=most).contains(&self.repeats) {
             return bad("--repeats", format!("from 1 to {most}"));
         }
@@ -157,7 +163,7 @@ impl SplitPlan {
         groups.into_values().map(singly).collect()
     }
 
-    fn cut(self, units: &[Unit], fold: usize) -> Split {
+    fn cut(self, units: &[Unit], repeat: usize, fold: usize) -> Split {
         let count = units.len();
         let held_out = match self.division {
             Division::TrainingShare(share) => {
@@ -169,6 +175,7 @@ impl SplitPlan {
             units.iter().flat_map(|unit| unit.iter().copied()).collect()
         };
         Split {
+            repeat,
             training: [
                 mutants(&units[..held_out.start]),
                 mutants(&units[held_out.end..]),

@@ -1,3 +1,4 @@
 //! Presents results: one module for each format.
 
 pub mod terminal;
+pub mod tidy;

@@ -1,8 +1,10 @@
 //! Plain text for a terminal. Long lists are cut short and say where the rest is.
 
+mod experiment;
 mod order;
 mod summary;
 mod text;
 
-pub use order::ranking;
+pub use experiment::experiment;
+pub use order::{ranking, source};
 pub use summary::summary;

@@ -1,5 +1,6 @@
 //! What to run first, and what adds nothing.
 
+use morphrank_matrix::import::Imported;
 use morphrank_rank::{Budget, PerOrder, Ranking, RelationDetails};
 
 use super::text::{Paragraph, count, more, page, percent, row, seconds, table};
@@ -12,6 +13,25 @@ pub(super) struct Layout {
     pub wide: bool,
     /// Where the rows that were cut can be found.
     pub rest: &'static str,
+}
+
+/// What was read, so that a wrong orientation or a stray column shows at once.
+pub fn source(imported: &Imported) -> String {
+    let matrix = &imported.matrix;
+    let mut line = format!(
+        "Read {}: {}, {}, {} killed",
+        imported.format.description(),
+        count(matrix.relations().len(), "relation"),
+        count(matrix.mutants().len(), "mutant"),
+        matrix.killed(),
+    );
+    if !matrix.faults().is_empty() {
+        line += &format!(
+            ", and {} kept apart",
+            count(matrix.faults().len(), "real fault")
+        );
+    }
+    line + ".\n"
 }
 
 /// The output of `morphrank rank`.

@@ -1,5 +1,7 @@
 //! Paragraphs, tables and numbers.
 
+pub(super) use morphrank_rank::experiment::count;
+
 /// Lines that belong together. An empty one is left out.
 pub(super) type Paragraph = Vec<String>;
 
@@ -49,11 +51,6 @@ pub(super) use row;
 /// The line that ends a list of `total` items of which `shown` were printed, if any were left.
 pub(super) fn more(total: usize, shown: usize, hint: &str) -> Option<String> {
     (total > shown).then(|| format!("  ... and {} more{hint}", total - shown))
-}
-
-/// "1 mutant", "2 mutants".
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// Only all is 100%, and only none is 0%.

@@ -1,28 +1,66 @@
 //! `morphrank rank`: the order for a stored or imported matrix.
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+pub mod flags;
 
-use morphrank_matrix::{STORE_FILE, Store};
+use std::io::{self, Write};
+
+use flags::{MatrixFlags, RankingFlags};
+use morphrank_rank::{Options, SplitPlan};
 use morphrank_report::terminal;
+
+const EXAMPLES: &str = "\
+Examples:
+  morphrank rank morphrank.out
+  morphrank rank morphrank.out --budget 30s
+  morphrank rank kills.csv --drop exception --json";
 
 /// Order the relations of a kill matrix
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  morphrank rank morphrank.out --json")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A run folder
-    path: PathBuf,
+    #[command(flatten)]
+    matrix: MatrixFlags,
+    #[command(flatten)]
+    ranking: RankingFlags,
+    /// Also pick the relations that kill the most within this time, such as 500ms, 30s or 5m
+    #[arg(long, value_name = "TIME", value_parser = seconds)]
+    budget: Option<f64>,
     /// Print JSON instead of text
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let ranking = morphrank_rank::rank_run(&Store::open(args.path.join(STORE_FILE))?.load()?)?;
+    let imported = args.matrix.load()?;
+    let options = Options {
+        budget: args.budget,
+        ..args
+            .ranking
+            .options(imported.format, SplitPlan::default().repeats)
+    };
+    let ranking = morphrank_rank::rank(&imported.matrix, &options)?;
     let text = if args.json {
+        if let Some(reason) = &ranking.unscored {
+            eprintln!("warning: `apfd` is null: {reason}");
+        }
         ranking.to_json()
     } else {
-        terminal::ranking(&ranking)
+        terminal::source(&imported) + "\n" + &terminal::ranking(&ranking)
     };
     Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let unit = match &text[number.len()..] {
+        "us" => Some(1e-6),
+        "ms" => Some(1e-3),
+        "s" | "" => Some(1.0),
+        "m" | "min" => Some(60.0),
+        "h" => Some(3600.0),
+        _ => None,
+    };
+    let time = number.trim().parse::<f64>().ok().zip(unit);
+    time.map(|(number, unit)| number * unit)
+        .ok_or("write a time such as 500ms, 30s or 5m")
 }

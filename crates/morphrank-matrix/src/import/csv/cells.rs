@@ -1,0 +1,61 @@
+//! The values that one cell can hold.
+
+use crate::import::Problem;
+
+/// Whether the cell is a kill; `None` if it is no result at all.
+pub(super) fn result(cell: &str) -> Option<bool> {
+    let is = |words: [&str; 2]| words.iter().any(|word| cell.eq_ignore_ascii_case(word));
+    match cell {
+        "" | "0" => Some(false),
+        "1" => Some(true),
+        _ if is(["true", "yes"]) => Some(true),
+        _ if is(["false", "no"]) => Some(false),
+        _ => match cell.replace(',', ".").parse() {
+            Ok(0.0) => Some(false),
+            Ok(1.0) => Some(true),
+            _ => None,
+        },
+    }
+}
+
+pub(super) fn is_text(cell: &str) -> bool {
+    result(cell).is_none()
+}
+
+/// Seconds, with a decimal point or a decimal comma.
+pub(super) fn cost(cell: &str) -> Result<f64, Problem> {
+    // `1,234` may be a little over one, or over a thousand.
+    let ambiguous = cell
+        .split_once(',')
+        .is_some_and(|(whole, rest)| rest.len() == 3 && whole.len() <= 3 && whole != "0");
+    match cell.replace(',', ".").parse::<f64>() {
+        Ok(cost) if cost.is_finite() && cost >= 0.0 && !ambiguous => Ok(cost),
+        _ => Err(Problem::BadCost(cell.to_owned())),
+    }
+}
+
+/// A heading that means something of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Keyword {
+    Mutant,
+    Relation,
+    Killed,
+    Operator,
+    Function,
+    Cost,
+}
+
+pub(super) fn keyword(heading: &str) -> Option<Keyword> {
+    let plain = heading.to_lowercase().replace([' ', '_', '-'], "");
+    Some(match plain.as_str() {
+        "mutant" | "mutants" | "mutantid" | "mutantno" => Keyword::Mutant,
+        "relation" | "relations" | "mr" | "test" | "tests" | "testno" | "killedby" => {
+            Keyword::Relation
+        }
+        "killed" => Keyword::Killed,
+        "operator" => Keyword::Operator,
+        "function" => Keyword::Function,
+        "cost" => Keyword::Cost,
+        _ => return None,
+    })
+}

@@ -1,0 +1,149 @@
+//! One mutant and one relation on each line.
+
+use std::collections::HashMap;
+
+use super::cells::{self, Keyword, keyword};
+use super::table::{Record, Table};
+use super::{Drops, Parts, set_label};
+use crate::import::names::Names;
+use crate::import::{ImportError, Problem};
+use crate::matrix::check_limit;
+use crate::spreadsheet::restore;
+use crate::{MAX_CELLS, MAX_MUTANTS, MAX_RELATIONS, MatrixRow};
+
+/// A relation may be called `test`, so the column must hold names and not just results.
+pub(super) fn is_pairs(table: &Table) -> bool {
+    named_columns(table).is_some_and(|(_, relation)| table.has_text(relation))
+}
+
+fn named_columns(table: &Table) -> Option<(usize, usize)> {
+    let find = |word| {
+        table
+            .header
+            .cells()
+            .position(|name| keyword(name) == Some(word))
+    };
+    find(Keyword::Mutant).zip(find(Keyword::Relation))
+}
+
+pub(super) fn read(
+    mut table: Table,
+    drops: &mut Drops,
+    warnings: &mut Vec<String>,
+) -> Result<Parts, ImportError> {
+    let mut record = table.header.clone();
+    let mut pairs = Pairs {
+        relation_column: 1,
+        ..Pairs::default()
+    };
+    let named = named_columns(&table);
+    if let Some(columns) = named {
+        (pairs.mutant_column, pairs.relation_column) = columns;
+    }
+    for (column, name) in record.cells().enumerate() {
+        let in_pair = column == pairs.mutant_column || column == pairs.relation_column;
+        if in_pair || name.is_empty() || drops.takes(name) {
+            continue;
+        }
+        match keyword(name) {
+            None | Some(Keyword::Mutant | Keyword::Relation) => {
+                return Err(table.records.error(
+                    &record,
+                    column,
+                    Problem::UnknownColumn(name.into()),
+                ));
+            }
+            Some(word) => pairs.extras.push((column, word)),
+        }
+    }
+    if named.is_none() {
+        warnings.push("the first line is not `mutant,relation`, so it was read as a pair".into());
+        pairs.add(&table, &record, drops)?;
+    }
+    while table.read(&mut record)? {
+        pairs.add(&table, &record, drops)?;
+    }
+    Ok(pairs.finish())
+}
+
+#[derive(Default)]
+struct Pairs {
+    mutant_column: usize,
+    relation_column: usize,
+    extras: Vec<(usize, Keyword)>,
+    mutant_names: Names,
+    relation_names: Names,
+    mutants: Vec<MatrixRow>,
+    costs: HashMap<u32, f64>,
+    kill_count: usize,
+}
+
+impl Pairs {
+    fn add(
+        &mut self,
+        table: &Table,
+        record: &Record,
+        drops: &mut Drops,
+    ) -> Result<(), ImportError> {
+        let error = |column, problem| table.records.error(record, column, problem);
+        let id = restore(record.cell(self.mutant_column));
+        if id.is_empty() {
+            return Err(error(self.mutant_column, Problem::NoName("mutant")));
+        }
+        let mutant = self.mutant_names.index(id) as usize;
+        if mutant == self.mutants.len() {
+            self.mutants.push(MatrixRow::new(id, Vec::new()));
+        }
+        // A line with no relation lists a survivor.
+        let name = restore(record.cell(self.relation_column));
+        let relation =
+            (!name.is_empty() && !drops.takes(name)).then(|| self.relation_names.index(name));
+
+        let mut killed = true;
+        for &(column, word) in &self.extras {
+            let cell = record.cell(column);
+            match (word, relation) {
+                (Keyword::Killed, _) => killed = table.result(record, column)?,
+                (Keyword::Cost, Some(relation)) if !cell.is_empty() => {
+                    let cost = cells::cost(cell).map_err(|problem| error(column, problem))?;
+                    if self
+                        .costs
+                        .insert(relation, cost)
+                        .is_some_and(|old| old != cost)
+                    {
+                        return Err(error(column, Problem::Contradiction("cost")));
+                    }
+                }
+                (Keyword::Cost, _) => {}
+                _ => set_label(&mut self.mutants[mutant], word, cell),
+            }
+        }
+        if let Some(relation) = relation.filter(|_| killed) {
+            self.mutants[mutant].killers.push(relation);
+            self.kill_count += 1;
+        }
+        check_limit(self.kill_count, MAX_CELLS, "kills")
+            .and(check_limit(self.mutants.len(), MAX_MUTANTS, "mutants"))
+            .and(check_limit(
+                self.relation_names.len(),
+                MAX_RELATIONS,
+                "relations",
+            ))
+            .map_err(|limit| error(0, limit.into()))
+    }
+
+    fn finish(self) -> Parts {
+        let costed = if self.costs.is_empty() {
+            0
+        } else {
+            self.relation_names.len() as u32
+        };
+        Parts {
+            costs: (0..costed)
+                .map(|relation| self.costs.get(&relation).copied())
+                .collect(),
+            relations: self.relation_names.into_list(),
+            mutants: self.mutants,
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Reads a kill matrix from a run folder or from another tool's files.
+
+mod csv;
+mod error;
+mod major;
+mod names;
+mod pit;
+mod stryker;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+pub use error::{ImportError, Problem};
+
+use crate::{KillMatrix, MATRIX_FILE, STORE_FILE, Store};
+
+/// Files are streamed, so this bounds the wait rather than the memory.
+pub const MAX_FILE_BYTES: u64 = 16 << 30;
+
+/// In a folder, the first of these that exists is the matrix.
+const KNOWN_FILES: [&str; 6] = [
+    STORE_FILE,
+    major::KILL_MAP,
+    "mutations.xml",
+    "mutation.json",
+    "mutation-report.json",
+    MATRIX_FILE,
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct ImportOptions {
+    /// For a CSV file. By default pairs if the header says so, and otherwise mutants as rows.
+    pub layout: Option<Layout>,
+    /// Relations, or other CSV columns, to leave out.
+    pub drop: Vec<String>,
+    /// A CSV file of `relation,seconds`.
+    pub costs: Option<PathBuf>,
+}
+
+/// Where the mutants are in a CSV file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    Rows,
+    Columns,
+    /// One mutant and one relation on each line.
+    Pairs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// With the run's seed.
+    Run(u64),
+    Csv(Layout),
+    Pit,
+    Stryker,
+    Major,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Imported {
+    pub matrix: KillMatrix,
+    pub format: Format,
+    /// What the user should know before trusting the matrix.
+    pub warnings: Vec<String>,
+}
+
+impl Format {
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Run(_) => "a morphrank run",
+            Self::Csv(Layout::Rows) => "a CSV file with mutants as rows",
+            Self::Csv(Layout::Columns) => "a CSV file with mutants as columns",
+            Self::Csv(Layout::Pairs) => "a CSV file of mutant and relation pairs",
+            Self::Pit => "a PIT report",
+            Self::Stryker => "a Stryker report",
+            Self::Major => "a Major kill map",
+        }
+    }
+
+    /// What must be said beside any figure on this format's real faults.
+    pub fn fault_caveat(self) -> Option<&'static str> {
+        (self == Self::Major).then_some(
+            "The mutants are of the fixed version, and the tests that expose the bug usually came \
+             with the fix.",
+        )
+    }
+}
+
+/// Reads the file or folder at `path`, in the format that its name shows.
+pub fn load(path: &Path, options: &ImportOptions) -> Result<Imported, ImportError> {
+    let file = &matrix_file(path)?;
+    let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
+    let mut imported = match extension.to_str() {
+        _ if file.ends_with(major::KILL_MAP) => major::read(file)?,
+        Some("csv" | "tsv" | "txt" | "tab") => csv::read(file, options)?,
+        Some("db") => read_run(file, &options.drop)?,
+        Some("xml") => pit::read(file)?,
+        Some("json") => stryker::read(file)?,
+        _ => return Err(Problem::UnknownFormat.in_file(file)),
+    };
+    // The CSV reader drops columns itself, as they may hold anything.
+    if !matches!(imported.format, Format::Csv(_)) {
+        if options.layout.is_some() {
+            return Err(Problem::LayoutNeedsCsv.in_file(file));
+        }
+        imported.matrix = without(imported.matrix, &options.drop).map_err(|p| p.in_file(file))?;
+    }
+    if imported.matrix.relations().is_empty() {
+        return Err(Problem::NoRelations.in_file(file));
+    }
+    if let Some(costs) = &options.costs {
+        csv::read_costs(costs, &mut imported.matrix)?;
+    }
+    Ok(imported)
+}
+
+fn matrix_file(path: &Path) -> Result<PathBuf, ImportError> {
+    if !path
+        .metadata()
+        .map_err(|e| Problem::Io(e).in_file(path))?
+        .is_dir()
+    {
+        return Ok(path.to_owned());
+    }
+    if let Some(file) = KNOWN_FILES
+        .iter()
+        .map(|name| path.join(name))
+        .find(|f| f.is_file())
+    {
+        return Ok(file);
+    }
+    let problem = if path.join("outcomes.json").is_file() {
+        Problem::CargoMutants
+    } else {
+        Problem::NoMatrixInFolder(KNOWN_FILES.join(", "))
+    };
+    Err(problem.in_file(path))
+}
+
+fn read_run(file: &Path, drop: &[String]) -> Result<Imported, ImportError> {
+    let run = Store::open(file).and_then(|store| store.load());
+    let mut run = run.map_err(|error| Problem::Store(error.problem).in_file(file))?;
+    // Whether a mutant is killed by crashes alone must be judged without the dropped relations.
+    for row in &mut run.rows {
+        row.cells
+            .retain(|cell| !drop.contains(&run.relations[cell.relation as usize].name));
+    }
+    Ok(Imported {
+        matrix: KillMatrix::from_run(&run).map_err(|error| Problem::from(error).in_file(file))?,
+        format: Format::Run(run.info.seed),
+        warnings: Vec::new(),
+    })
+}
+
+fn without(matrix: KillMatrix, drop: &[String]) -> Result<KillMatrix, Problem> {
+    match drop.iter().find(|name| !matrix.relations().contains(name)) {
+        Some(name) => Err(Problem::NothingToDrop(name.clone())),
+        None if drop.is_empty() => Ok(matrix),
+        None => Ok(matrix.with_relations(|name| !drop.iter().any(|dropped| dropped == name))),
+    }
+}
+
+fn open(path: &Path) -> Result<File, ImportError> {
+    let checked = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
+    match checked {
+        Ok((..=MAX_FILE_BYTES, file)) => Ok(file),
+        Ok(_) => Err(Problem::FileTooLarge.in_file(path)),
+        Err(error) => Err(Problem::Io(error).in_file(path)),
+    }
+}
+
+/// Warns of mutants that the tool calls detected without naming a test.
+fn nameless_kills_warning(count: usize) -> Option<String> {
+    (count > 0).then(|| {
+        format!("no killing test is named for {count} of the detected mutants, so they count as not killed")
+    })
+}

@@ -1,0 +1,156 @@
+//! Intervals, tests and effect sizes.
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use crate::metrics::mean;
+
+/// Tests reject below this, and intervals cover the rest.
+pub const ALPHA: f64 = 0.05;
+
+/// A mean and its uncertainty.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    pub mean: f64,
+    /// The standard deviation of one unit.
+    pub deviation: f64,
+    pub standard_error: f64,
+    /// How many independent units the mean rests on.
+    pub units: usize,
+}
+
+/// The values of one unit, a mutant or a function, in one split.
+#[derive(Clone, Copy, Debug)]
+pub struct Cluster {
+    pub sum: f64,
+    pub size: usize,
+}
+
+impl Estimate {
+    /// From independent values. With fewer than two there is no interval and no test.
+    pub fn of_sample(values: &[f64]) -> Self {
+        let count = values.len() as f64;
+        let mean = mean(values.iter().copied());
+        let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+        let deviation = (squares / (count - 1.0)).sqrt();
+        Self {
+            mean,
+            deviation,
+            standard_error: deviation / count.sqrt(),
+            units: values.len(),
+        }
+    }
+
+    /// From the held-out values of overlapping splits of `units` mutants or functions.
+    ///
+    /// The variance of the mean is `s² (2/units + 1/held)`, where `held` counts held-out units over
+    /// all splits. More splits shrink only the second term, so they cannot buy significance. The 2
+    /// is there because each unit also trains the orders that the other units score.
+    pub fn of_splits(splits: &[Vec<Cluster>], units: usize) -> Self {
+        let split_mean = |clusters: &Vec<Cluster>| {
+            let size: usize = clusters.iter().map(|cluster| cluster.size).sum();
+            clusters.iter().map(|cluster| cluster.sum).sum::<f64>() / size as f64
+        };
+        let centre = mean(splits.iter().map(split_mean));
+        let clusters = || splits.iter().flatten();
+        let typical_size = mean(clusters().map(|cluster| cluster.size as f64));
+        let residual = |c: &Cluster| (c.sum - centre * c.size as f64) / typical_size;
+        let held = clusters().count();
+        let distinct = units.min(held) as f64;
+        let variance = mean(clusters().map(|c| residual(c).powi(2))) * distinct / (distinct - 1.0);
+        Self {
+            mean: centre,
+            deviation: variance.sqrt(),
+            standard_error: (variance * (2.0 / units as f64 + 1.0 / held as f64)).sqrt(),
+            units: units.min(held),
+        }
+    }
+
+    /// Half the width of the 95% interval.
+    pub fn margin(&self) -> Option<f64> {
+        Some(self.distribution()?.inverse_cdf(1.0 - ALPHA / 2.0) * self.standard_error)
+    }
+
+    pub fn interval(&self) -> Option<(f64, f64)> {
+        self.margin()
+            .map(|margin| (self.mean - margin, self.mean + margin))
+    }
+
+    /// Student's two-sided test of a zero mean; 1 where there is nothing to test.
+    pub fn p_value(&self) -> f64 {
+        let Some(distribution) = self.distribution().filter(|_| self.mean.abs() > NEGLIGIBLE)
+        else {
+            return 1.0;
+        };
+        // A few equal values have no spread, but are no stronger evidence than their signs.
+        let all_signs_agree = 0.5_f64.powf(self.units as f64 - 1.0);
+        let t = self.mean.abs() / self.standard_error.max(NEGLIGIBLE);
+        (2.0 * distribution.sf(t)).max(all_signs_agree)
+    }
+
+    /// Cohen's d for paired differences; `None` where they do not vary.
+    pub fn effect_size(&self) -> Option<f64> {
+        (self.deviation > NEGLIGIBLE).then(|| self.mean / self.deviation)
+    }
+
+    fn distribution(&self) -> Option<StudentsT> {
+        StudentsT::new(0.0, 1.0, self.units as f64 - 1.0).ok()
+    }
+}
+
+/// Scores closer than this differ by rounding alone.
+pub const NEGLIGIBLE: f64 = 1e-12;
+
+/// Holm's correction: the chance of any false rejection among these stays below the level.
+pub fn holm(p_values: &[f64]) -> Vec<f64> {
+    let mut rising: Vec<usize> = (0..p_values.len()).collect();
+    rising.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
+    let mut corrected = vec![0.0; p_values.len()];
+    let mut floor = 0.0_f64;
+    for (done, index) in rising.into_iter().enumerate() {
+        floor = floor.max(p_values[index] * (p_values.len() - done) as f64);
+        corrected[index] = floor.min(1.0);
+    }
+    corrected
+}
+
+/// The standard deviations owed to each side of a full table with one value in each cell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Components {
+    pub rows: f64,
+    pub columns: f64,
+    /// What depends on row and column together.
+    pub residual: f64,
+}
+
+impl Components {
+    /// A two-way analysis of variance with random effects; `None` below two rows and two columns.
+    pub fn of(table: &[Vec<f64>]) -> Option<Self> {
+        let width = table
+            .first()
+            .filter(|row| row.len() > 1 && table.len() > 1)?
+            .len();
+        let row_means: Vec<f64> = table.iter().map(|row| mean(row.iter().copied())).collect();
+        let column_means: Vec<f64> = (0..width)
+            .map(|c| mean(table.iter().map(|row| row[c])))
+            .collect();
+        let [by_row, by_column] =
+            [&row_means, &column_means].map(|means| Estimate::of_sample(means));
+        let mut squares = 0.0;
+        for (row, row_mean) in table.iter().zip(&row_means) {
+            for (value, column_mean) in row.iter().zip(&column_means) {
+                squares += (value - row_mean - column_mean + by_row.mean).powi(2);
+            }
+        }
+        let residual = squares / ((table.len() - 1) * (width - 1)) as f64;
+        let beyond_residual = |means: Estimate, averaged: usize| {
+            (means.deviation.powi(2) - residual / averaged as f64)
+                .max(0.0)
+                .sqrt()
+        };
+        Some(Self {
+            rows: beyond_residual(by_row, width),
+            columns: beyond_residual(by_column, table.len()),
+            residual: residual.sqrt(),
+        })
+    }
+}
