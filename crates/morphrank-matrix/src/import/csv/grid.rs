@@ -78,11 +78,12 @@ fn is_label(word: Keyword) -> bool {
     matches!(word, Keyword::Operator | Keyword::Function)
 }
 
-/// A table whose first row and first column hold names.
+/// A table whose header and one column, usually the first, hold names.
 struct Grid<'a> {
     table: Table<'a>,
     row: Record,
     row_kind: &'static str,
+    name_column: usize,
     /// The columns that hold results, and their names.
     results: Vec<usize>,
     names: Vec<String>,
@@ -105,11 +106,18 @@ impl<'a> Grid<'a> {
         if keyword(header.cell(0)).is_none() && !header.cells().skip(1).any(is_text) {
             return Err(Problem::NoHeader.at_byte(table.records.path, header.offset()));
         }
+        let names_rows = |&column: &usize| {
+            keyword(header.cell(column)) == keyword(row_kind)
+                && (column == 0 || table.has_text(column))
+        };
+        let name_column = (0..header.len()).find(names_rows).unwrap_or(0);
         let (mut results, mut names) = (Vec::new(), Vec::new());
         let (mut special, mut unnamed) = (Vec::new(), Vec::new());
         let mut seen = HashMap::new();
-        for (column, name) in header.cells().map(restore).enumerate().skip(1) {
-            if name.is_empty() {
+        for (column, name) in header.cells().map(restore).enumerate() {
+            if column == name_column {
+                continue;
+            } else if name.is_empty() {
                 unnamed.push(column);
             } else if drops.takes(name) {
                 continue;
@@ -132,6 +140,7 @@ impl<'a> Grid<'a> {
             table,
             row: Record::default(),
             row_kind,
+            name_column,
             results,
             names,
             special,
@@ -149,14 +158,14 @@ impl<'a> Grid<'a> {
         if let Some(&column) = self.unnamed.iter().find(|&&c| !self.row.cell(c).is_empty()) {
             return Err(self.error(column, Problem::UnnamedColumn(self.row.cell(column).into())));
         }
-        let name = restore(self.row.cell(0)).to_owned();
+        let name = restore(self.row.cell(self.name_column)).to_owned();
         if name.is_empty() {
-            return Err(self.error(0, Problem::NoName(self.row_kind)));
+            return Err(self.error(self.name_column, Problem::NoName(self.row_kind)));
         }
         if let Some(offset) = self.seen_rows.insert(name.clone(), self.row.offset()) {
             let first = format!("line {}", line_at(self.table.records.path, offset));
             return Err(self.error(
-                0,
+                self.name_column,
                 Problem::Duplicate {
                     what: self.row_kind,
                     name,
@@ -165,7 +174,7 @@ impl<'a> Grid<'a> {
             ));
         }
         check_limit(self.seen_rows.len(), MAX_MUTANTS, "rows")
-            .map_err(|e| self.error(0, e.into()))?;
+            .map_err(|e| self.error(self.name_column, e.into()))?;
         Ok(Some(name))
     }
 
@@ -178,7 +187,8 @@ impl<'a> Grid<'a> {
             }
         }
         self.kill_count += kills.len();
-        check_limit(self.kill_count, MAX_CELLS, "kills").map_err(|e| self.error(0, e.into()))?;
+        check_limit(self.kill_count, MAX_CELLS, "kills")
+            .map_err(|e| self.error(self.name_column, e.into()))?;
         Ok(kills)
     }
 

@@ -63,7 +63,20 @@ pub(super) fn read(
     while table.read(&mut record)? {
         pairs.add(&table, &record, drops)?;
     }
-    Ok(pairs.finish())
+    let parts = pairs.finish();
+    warnings.extend(spelling_warning(&parts.relations));
+    Ok(parts)
+}
+
+/// Here a name is typed again on every line, so a slip makes a relation of its own.
+fn spelling_warning(relations: &[String]) -> Option<String> {
+    let mut seen = HashMap::new();
+    relations.iter().find_map(|name| {
+        let other = seen.insert(name.trim_end_matches('.').to_lowercase(), name)?;
+        Some(format!(
+            "`{other}` and `{name}` were read as two relations; if they are one, spell them alike"
+        ))
+    })
 }
 
 #[derive(Default)]
@@ -113,6 +126,12 @@ impl Pairs {
                     {
                         return Err(error(column, Problem::Contradiction("cost")));
                     }
+                }
+                (Keyword::Cost, _) if name.is_empty() && !cell.is_empty() => {
+                    return Err(error(
+                        self.relation_column,
+                        Problem::NoName("relation with this cost"),
+                    ));
                 }
                 (Keyword::Cost, _) => {}
                 _ => set_label(&mut self.mutants[mutant], word, cell),
