@@ -24,7 +24,9 @@ const MEASURES: [&str; 3] = [
 type Measures = [Option<f64>; 3];
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let strategies = Strategy::ALL.into_iter().filter(|&each| each != Strategy::Random);
+    let strategies = Strategy::ALL
+        .into_iter()
+        .filter(|&each| each != Strategy::Random);
     let orders: Vec<Order> = [Order::Random]
         .into_iter()
         .chain(strategies.map(Order::Trained))
@@ -36,7 +38,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         by_matrix.push(measure(&matrix, &orders).map_err(|error| format!("{path}: {error}"))?);
     }
     for (measure, title) in MEASURES.iter().enumerate() {
-        let scores = by_matrix.iter().map(|all| all.iter().map(|order| order[measure]).collect());
+        let scores = by_matrix
+            .iter()
+            .map(|all| all.iter().map(|order| order[measure]).collect());
         print_table(title, &orders, &scores.collect::<Vec<_>>());
     }
     Ok(())
@@ -56,8 +60,11 @@ fn matrices() -> Result<Vec<(String, KillMatrix)>, Box<dyn Error>> {
         return Err("give one or more matrices: [--drop NAME]... PATH...".into());
     }
     let read = |path: String| {
-        let imported = load(Path::new(&path), &ImportOptions::default()).map_err(|e| e.to_string())?;
-        let matrix = imported.matrix.with_relations(|name| !dropped.iter().any(|d| d == name));
+        let imported =
+            load(Path::new(&path), &ImportOptions::default()).map_err(|e| e.to_string())?;
+        let matrix = imported
+            .matrix
+            .with_relations(|name| !dropped.iter().any(|d| d == name));
         Ok((path, matrix))
     };
     paths.into_iter().map(read).collect()
@@ -65,7 +72,13 @@ fn matrices() -> Result<Vec<(String, KillMatrix)>, Box<dyn Error>> {
 
 fn measure(matrix: &KillMatrix, orders: &[Order]) -> Result<Vec<Measures>, RankError> {
     let pool = Pool::new(matrix, &Options::default())?;
-    let trials = Trials::new(&pool, SplitPlan { repeats: DEFAULT_REPEATS, ..SplitPlan::default() })?;
+    let trials = Trials::new(
+        &pool,
+        SplitPlan {
+            repeats: DEFAULT_REPEATS,
+            ..SplitPlan::default()
+        },
+    )?;
     let on_faults = |schedule: Schedule| {
         let faults = matrix.faults().iter().map(|fault| &fault.killers[..]);
         Some(schedule.mean(faults)?.apfd)
@@ -82,8 +95,14 @@ fn measure(matrix: &KillMatrix, orders: &[Order]) -> Result<Vec<Measures>, RankE
             Order::Ideal(_) => None,
         };
         let scores = trials.score(order);
-        let apfdc = matrix.costs().map(|_| trials.mean(&scores, |kill| kill.apfdc).mean);
-        [Some(trials.mean(&scores, |kill| kill.apfd).mean), real, apfdc]
+        let apfdc = matrix
+            .costs()
+            .map(|_| trials.mean(&scores, |kill| kill.apfdc).mean);
+        [
+            Some(trials.mean(&scores, |kill| kill.apfd).mean),
+            real,
+            apfdc,
+        ]
     };
     Ok(orders.iter().map(measures).collect())
 }
@@ -91,7 +110,9 @@ fn measure(matrix: &KillMatrix, orders: &[Order]) -> Result<Vec<Measures>, RankE
 /// `scores` is by matrix, then by order. Each order is paired with the default where both have one.
 fn print_table(title: &str, orders: &[Order], scores: &[Vec<Option<f64>>]) {
     let default = Strategy::default();
-    let baseline = orders.iter().position(|&order| order == Order::Trained(default));
+    let baseline = orders
+        .iter()
+        .position(|&order| order == Order::Trained(default));
     let baseline = baseline.expect("the default strategy is among the orders");
     if scores.iter().all(|matrix| matrix[baseline].is_none()) {
         return println!("**{title}**: none of these matrices has the data.\n");
@@ -100,18 +121,27 @@ fn print_table(title: &str, orders: &[Order], scores: &[Vec<Option<f64>>]) {
     println!("| Order | Matrices | Mean | Lead over `{default}` | 95% interval | Wins | Losses |");
     println!("|---|--:|--:|--:|--:|--:|--:|");
     for (index, order) in orders.iter().enumerate() {
-        let pairs = scores.iter().filter_map(|matrix| matrix[index].zip(matrix[baseline]));
+        let pairs = scores
+            .iter()
+            .filter_map(|matrix| matrix[index].zip(matrix[baseline]));
         let (own, leads): (Vec<f64>, Vec<f64>) = pairs.map(|(own, base)| (own, own - base)).unzip();
         if own.is_empty() {
             continue;
         }
-        print!("| `{}` | {} | {:.3} ", order.name(), own.len(), Estimate::of_sample(&own).mean);
+        print!(
+            "| `{}` | {} | {:.3} ",
+            order.name(),
+            own.len(),
+            Estimate::of_sample(&own).mean
+        );
         if index == baseline {
             println!("| | | | |");
             continue;
         }
         let lead = Estimate::of_sample(&leads);
-        let interval = lead.interval().map(|(low, high)| format!("{low:+.3} to {high:+.3}"));
+        let interval = lead
+            .interval()
+            .map(|(low, high)| format!("{low:+.3} to {high:+.3}"));
         println!(
             "| {:+.3} | {} | {} | {} |",
             lead.mean,

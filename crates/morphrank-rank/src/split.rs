@@ -53,7 +53,7 @@ pub struct Split {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unsplittable {
     #[error(
-        "scoring an order on held-out mutants takes at least {needed} killed {unit}, and there \
+        "scoring an order on held-out mutants takes at least {needed} {unit}, and there \
          {} {found}", if *found == 1 { "is" } else { "are" }
     )]
     TooFew {
@@ -142,10 +142,14 @@ impl SplitPlan {
             }),
             _ => Ok(()),
         };
-        require("mutants", MIN_KILLED, pool.killed_among(pool.mutants()))?;
+        require(
+            "killed mutants",
+            MIN_KILLED,
+            pool.killed_among(pool.mutants()),
+        )?;
         if self.grouping == Grouping::Function {
             let killed = strata[0].iter().filter(|unit| pool.killed_among(unit) > 0);
-            require("functions", 2, killed.count())?;
+            require("functions with a killed mutant", 2, killed.count())?;
         }
         Ok(())
     }

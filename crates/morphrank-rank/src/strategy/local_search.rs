@@ -1,16 +1,23 @@
-//! Starts from greedy, and moves relations forward until no such move raises the training APFD.
+//! Starts from greedy, and moves one relation at a time until no move raises the training APFD.
 
 use super::greedy;
 use crate::pool::Training;
+
+/// The index of a killer that does not exist.
+const NEVER: u32 = u32::MAX;
 
 pub(super) fn order(training: &Training) -> Vec<u32> {
     let mut search = Search::new(training, greedy::order(training));
     let mut improved = true;
     while improved {
         improved = false;
-        for from in 1..search.order.len() {
-            if let Some(to) = search.best_move(from) {
-                search.apply(from, to);
+        for from in 0..search.order.len() {
+            let best = search.best_advance(from).max(search.best_delay(from));
+            if best.gain > 0 {
+                let mut order = search.order;
+                let relation = order.remove(from);
+                order.insert(best.to, relation);
+                search = Search::new(training, order);
                 improved = true;
             }
         }
@@ -18,77 +25,84 @@ pub(super) fn order(training: &Training) -> Vec<u32> {
     search.order
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Move {
+    /// By how much the sum of first-kill positions falls.
+    gain: i64,
+    to: usize,
+}
+
 struct Search<'a> {
     training: &'a Training<'a>,
     order: Vec<u32>,
-    /// By mutant, the index in `order` of its first killer; past the end if it has none.
-    first: Vec<usize>,
+    /// By mutant, the indexes in `order` of its first two killers.
+    earliest: Vec<[u32; 2]>,
     /// By index in `order`, how many mutants are first killed there. Ends with the last such index.
     new_kills: Vec<i64>,
 }
 
 impl<'a> Search<'a> {
     fn new(training: &'a Training, order: Vec<u32>) -> Self {
-        let mut first = vec![usize::MAX; training.killers.len()];
+        let mut earliest = vec![[NEVER; 2]; training.killers.len()];
         for (index, &relation) in order.iter().enumerate().rev() {
             for &mutant in training.kills.row(relation as usize) {
-                first[mutant as usize] = index;
+                let killers = &mut earliest[mutant as usize];
+                *killers = [index as u32, killers[0]];
             }
         }
-        let new_kills = count_by_index(&first);
+        let firsts = earliest
+            .iter()
+            .map(|killers| killers[0])
+            .filter(|&first| first != NEVER);
+        let mut new_kills = vec![0; firsts.clone().max().map_or(0, |last| last as usize + 1)];
+        firsts.for_each(|first| new_kills[first as usize] += 1);
         Self {
             training,
             order,
-            first,
+            earliest,
             new_kills,
         }
     }
 
-    fn kills_at(&self, index: usize) -> &'a [u32] {
-        self.training.kills.row(self.order[index] as usize)
+    /// The first two killers of each mutant that the relation at `index` kills.
+    fn victims(&self, index: usize) -> impl Iterator<Item = [usize; 2]> {
+        let mutants = self.training.kills.row(self.order[index] as usize).iter();
+        mutants.map(|&mutant| self.earliest[mutant as usize].map(|killer| killer as usize))
     }
 
-    /// The earlier index at which the relation at `from` most lowers the sum of first kills.
-    fn best_move(&self, from: usize) -> Option<usize> {
+    fn best_advance(&self, from: usize) -> Move {
         let end = from.min(self.new_kills.len());
         let mut own = vec![0; end + 1];
-        for &mutant in self.kills_at(from) {
-            own[self.first[mutant as usize]] += 1;
-        }
+        self.victims(from).for_each(|[first, _]| own[first] += 1);
         // Each step forward gains one for every mutant taken over so far, and loses one for
         // every mutant that only the overtaken relation kills.
-        let (mut taken, mut change, mut best) = (own[end], 0, (0, None));
+        let (mut taken, mut gain, mut best) = (own[end], 0, Move::default());
         for to in (0..end).rev() {
-            change += self.new_kills[to] - own[to] - taken;
+            gain += taken + own[to] - self.new_kills[to];
             taken += own[to];
-            if change < best.0 {
-                best = (change, Some(to));
-            }
+            best = best.max(Move { gain, to });
         }
-        best.1
+        best
     }
 
-    fn apply(&mut self, from: usize, to: usize) {
-        for first in self
-            .first
-            .iter_mut()
-            .filter(|first| (to..from).contains(*first))
-        {
-            *first += 1;
+    /// Greedy's weakness is an early pick whose kills later picks share, and only a delay mends it.
+    fn best_delay(&self, from: usize) -> Move {
+        let end = self.new_kills.len();
+        let Some(&(mut waiting)) = self.new_kills.get(from) else {
+            return Move::default();
+        };
+        let mut handed_over = vec![0; end + 1];
+        for [_, second] in self.victims(from).filter(|&[first, _]| first == from) {
+            handed_over[second.min(end)] += 1;
         }
-        for &mutant in self.kills_at(from) {
-            self.first[mutant as usize] = self.first[mutant as usize].min(to);
+        // Each step back gains one for every new kill of the overtaker, and loses one for every
+        // mutant that still waits for the delayed relation.
+        let (mut gain, mut best) = (0, Move::default());
+        for (to, new_kills) in self.new_kills.iter().enumerate().skip(from + 1) {
+            waiting -= handed_over[to];
+            gain += new_kills - waiting;
+            best = best.max(Move { gain, to });
         }
-        self.order[to..=from].rotate_right(1);
-        self.new_kills = count_by_index(&self.first);
+        best
     }
-}
-
-fn count_by_index(first: &[usize]) -> Vec<i64> {
-    let killed = || first.iter().copied().filter(|&index| index != usize::MAX);
-    let mut counts = vec![0; killed().max().map_or(0, |last| last + 1)];
-    for index in killed() {
-        counts[index] += 1;
-    }
-    counts
 }

@@ -83,7 +83,7 @@ impl Strategy {
             Self::OperatorClusters => "Greedy, with the same total weight for every operator",
             Self::PatternClusters => "Greedy, counting mutants with the same killers once",
             Self::Coverage => "Greedy by code reached; looks at no kills",
-            Self::LocalSearch => "Greedy, then moves relations forward while APFD rises",
+            Self::LocalSearch => "Greedy, then moves one relation at a time while APFD rises",
             Self::Exact => "The highest APFD on the training mutants",
         }
     }

@@ -1,0 +1,10 @@
+//! Seeded property tests against brute force, and checks of the statistics. One binary links faster.
+
+mod analysis;
+mod experiments;
+mod matrices;
+mod metrics;
+mod significance;
+mod splits;
+mod statistics;
+mod strategies;
