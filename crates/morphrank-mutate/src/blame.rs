@@ -1,0 +1,209 @@
+//! Traces rustc's errors to what a [`Plan`] added, and moves that out of the way.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use crate::plan::{Placement, Treatment};
+use crate::render::{SAME_VALUE, Zone};
+use crate::{Plan, Rendered};
+
+/// One of rustc's errors in the switched source.
+#[derive(Clone, Debug, Default)]
+pub struct CompileError {
+    /// Such as `E0308`.
+    pub code: Option<String>,
+    pub message: String,
+    /// Those that lie in the program's files, primary ones first.
+    pub spans: Vec<ErrorSpan>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ErrorSpan {
+    /// An index into [`Sources::files`](crate::Sources::files).
+    pub file: usize,
+    pub bytes: Range<usize>,
+    pub is_primary: bool,
+}
+
+impl Rendered {
+    /// The innermost zone that holds `span`.
+    fn zone(&self, span: &ErrorSpan) -> Option<Zone> {
+        let labels = self.files[span.file].labels.iter();
+        let holding =
+            labels.filter(|(at, _)| at.start <= span.bytes.start && span.bytes.end <= at.end);
+        holding
+            .min_by_key(|(at, _)| at.len())
+            .map(|(_, zone)| *zone)
+    }
+}
+
+impl Plan<'_> {
+    /// Changes the plan so that `errors`, which came from building `rendered`, should go away.
+    /// False if none of them could be traced.
+    pub fn learn(&mut self, rendered: &Rendered, errors: &[CompileError]) -> bool {
+        let before = (self.placements.clone(), self.treatments.clone());
+        let mut needed_const = BTreeSet::new();
+        // One error can be the echo of another in its function, so only the most exact count.
+        let mut by_function: BTreeMap<Option<usize>, Vec<(Zone, Option<&CompileError>)>> =
+            BTreeMap::new();
+        for error in errors {
+            let callees = self.callees_that_lost_const(error);
+            if !callees.is_empty() {
+                needed_const.extend(callees);
+            } else if let Some((zone, is_primary)) = most_exact_zone(rendered, error) {
+                let function = match zone {
+                    Zone::Inline(it) | Zone::Copy(it) | Zone::Comparison(it) => {
+                        self.function_of(it)
+                    }
+                    Zone::Site { function, .. } | Zone::Function(function) => Some(function),
+                };
+                by_function
+                    .entry(function)
+                    .or_default()
+                    .push((zone, is_primary.then_some(error)));
+            }
+        }
+        for mut zones in by_function.into_values() {
+            zones.sort_by_key(|(zone, error)| (*zone, error.is_none()));
+            zones.dedup_by_key(|(zone, _)| *zone);
+            let best = zones.iter().map(|(zone, _)| vagueness(*zone)).min();
+            for (zone, error) in zones
+                .into_iter()
+                .filter(|(zone, _)| Some(vagueness(*zone)) == best)
+            {
+                self.retreat(zone, error);
+            }
+        }
+        for function in needed_const {
+            self.treatments[function] = Treatment::KeptConst;
+            let copyable = self.function(function).copyable;
+            self.move_members(
+                function,
+                if copyable {
+                    Placement::Probe
+                } else {
+                    Placement::Alone
+                },
+            );
+        }
+        (&before.0, &before.1) != (&self.placements, &self.treatments)
+    }
+
+    /// `error` is given if its primary span lies in `zone`.
+    fn retreat(&mut self, zone: Zone, error: Option<&CompileError>) {
+        match (zone, error) {
+            (Zone::Inline(mutant), _) => self.move_to_copy(mutant, true),
+            (Zone::Copy(mutant), Some(error)) => {
+                self.placements[mutant] = Placement::Unviable(error.message.clone());
+            }
+            (Zone::Comparison(mutant), _) if self.placements[mutant] != Placement::Probe => {}
+            (Zone::Comparison(mutant), Some(error)) if error.message.contains(SAME_VALUE) => {
+                self.placements[mutant] = Placement::SameValue;
+            }
+            (Zone::Copy(mutant) | Zone::Comparison(mutant), _) => {
+                self.placements[mutant] = Placement::Alone
+            }
+            (Zone::Site { function, site }, _) => {
+                for mutant in self.at_their_sites(function) {
+                    if self.sites[mutant] == Some(site) {
+                        self.move_to_copy(mutant, false);
+                    }
+                }
+            }
+            (Zone::Function(function), _) => match &self.at_their_sites(function)[..] {
+                [] => self.leave_untouched(function..function + 1),
+                mutants => mutants.iter().for_each(|&it| self.move_to_copy(it, false)),
+            },
+        }
+    }
+
+    fn at_their_sites(&self, function: usize) -> Vec<usize> {
+        let members = self.members[function].iter().copied();
+        members
+            .filter(|&it| {
+                matches!(
+                    self.placements[it],
+                    Placement::Inline | Placement::Copy { marked: true }
+                )
+            })
+            .collect()
+    }
+
+    fn move_to_copy(&mut self, mutant: usize, marked: bool) {
+        let copyable = self
+            .function_of(mutant)
+            .is_some_and(|it| self.function(it).copyable);
+        self.placements[mutant] = if copyable {
+            Placement::Copy { marked }
+        } else {
+            Placement::Alone
+        };
+    }
+
+    /// The functions that `error` may mean, if it is about a call to one that is no longer `const`.
+    fn callees_that_lost_const(&self, error: &CompileError) -> Vec<usize> {
+        let (Some("E0015"), Some(callee)) =
+            (error.code.as_deref(), error.message.split('`').nth(1))
+        else {
+            return Vec::new();
+        };
+        let callee = path_segments(callee);
+        let sharing = |count: usize| -> Vec<usize> {
+            let matches = |&function: &usize| {
+                let outline = self.function(function);
+                outline.const_keyword.is_some()
+                    && path_segments(&outline.name)
+                        .iter()
+                        .rev()
+                        .take(count)
+                        .eq(callee.iter().rev().take(count))
+            };
+            (0..self.function_count()).filter(matches).collect()
+        };
+        // rustc prints module names and resolves aliases, so the type's name may not match.
+        let lost = |mut functions: Vec<usize>| {
+            functions.retain(|&it| self.treatments[it] == Treatment::Switched);
+            functions
+        };
+        let exact = lost(sharing(2));
+        if exact.is_empty() {
+            lost(sharing(1))
+        } else {
+            exact
+        }
+    }
+}
+
+fn vagueness(zone: Zone) -> u8 {
+    match zone {
+        Zone::Function(_) => 1,
+        _ => 0,
+    }
+}
+
+/// The zone that `error` blames, and whether its primary span lies there.
+fn most_exact_zone(rendered: &Rendered, error: &CompileError) -> Option<(Zone, bool)> {
+    let zones = error
+        .spans
+        .iter()
+        .filter_map(|span| Some((rendered.zone(span)?, span.is_primary)));
+    zones.min_by_key(|(zone, is_primary)| match zone {
+        Zone::Function(_) => (2, !is_primary),
+        Zone::Site { .. } => (1, !is_primary),
+        _ => (0, !is_primary),
+    })
+}
+
+/// The names in a path, without generic arguments.
+fn path_segments(path: &str) -> Vec<String> {
+    let mut depth = 0;
+    let outside_brackets = path.chars().filter(|&it| {
+        depth += i32::from(it == '<') - i32::from(it == '>');
+        depth == 0 && it != '>'
+    });
+    let bare: String = outside_brackets.collect();
+    bare.split("::")
+        .filter(|it| !it.is_empty())
+        .map(str::to_owned)
+        .collect()
+}

@@ -1,0 +1,45 @@
+//! Source → mutants → switched source. Nothing here starts a process.
+//!
+//! [`discover`] finds the mutants of a module tree. A [`Plan`] writes them all into one source,
+//! behind run-time switches, and learns from rustc's errors which ones cannot stay there.
+
+mod attributes;
+mod blame;
+mod discover;
+mod flatten;
+mod limits;
+mod modules;
+mod mutants_toml;
+mod operator;
+mod operators;
+mod outline;
+mod plan;
+mod render;
+mod selection;
+mod splice;
+mod syntax;
+mod walk;
+
+pub use blame::{CompileError, ErrorSpan};
+pub use discover::{Options, Sources, discover};
+pub use mutants_toml::MutantsToml;
+pub use operator::{Operator, OperatorSet, PRESETS};
+pub use outline::{Mutation, SourceFile};
+pub use plan::{Fate, Plan, Switch};
+pub use render::{MARKER_PREFIX, RUNTIME_CRATE, Rendered};
+pub use selection::{Filter, Globs, sample};
+
+/// A setting that cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("unknown operator `{name}`; use one or more of: {known}")]
+    UnknownOperator { name: String, known: String },
+    #[error("{origin}: `{pattern}` is not a valid pattern: {cause}")]
+    Pattern {
+        origin: String,
+        pattern: String,
+        cause: String,
+    },
+    #[error("{path}: {cause}")]
+    Config { path: String, cause: String },
+}

@@ -1,0 +1,95 @@
+//! One binary operator for another.
+
+use syn::{BinOp, ExprBinary};
+
+use super::surroundings::{is_comparison, precedence};
+use super::{Change, Node};
+use crate::Operator;
+use crate::syntax::{binds_pattern, bytes};
+
+/// MuJava swaps every member of a group for every other.
+const GROUPS: [(Operator, &[&str]); 8] = [
+    (Operator::Aorb, &["+", "-", "*", "/", "%"]),
+    (Operator::Asrs, &["+=", "-=", "*=", "/=", "%="]),
+    (Operator::Asrs, &["&=", "|=", "^="]),
+    (Operator::Asrs, &["<<=", ">>="]),
+    (Operator::Ror, &["==", "!=", "<", "<=", ">", ">="]),
+    (Operator::Cor, &["&&", "||"]),
+    (Operator::Lor, &["&", "|", "^"]),
+    (Operator::Sor, &["<<", ">>"]),
+];
+
+fn related(operator: &str) -> &'static [&'static str] {
+    match operator {
+        "==" => &["!="],
+        "!=" => &["=="],
+        "&&" => &["||"],
+        "||" => &["&&"],
+        "<" => &["==", ">", "<="],
+        ">" => &["==", "<", ">="],
+        "<=" => &[">"],
+        ">=" => &["<"],
+        "+" => &["-", "*"],
+        "-" | "*" => &["+", "/"],
+        "/" => &["%", "*"],
+        "%" => &["/", "+"],
+        "+=" => &["-=", "*="],
+        "-=" | "*=" => &["+=", "/="],
+        "/=" => &["%=", "*="],
+        "%=" => &["/=", "+="],
+        "<<" => &[">>"],
+        ">>" => &["<<"],
+        "<<=" => &[">>="],
+        ">>=" => &["<<="],
+        "&" => &["|", "^"],
+        "|" => &["&", "^"],
+        "^" => &["|", "&"],
+        "&=" => &["|="],
+        "|=" => &["&="],
+        "^=" => &["|=", "&="],
+        _ => &[],
+    }
+}
+
+pub(super) fn swaps(node: &Node<'_>, binary: &ExprBinary) -> Vec<Change> {
+    let old = node.source(&binary.op);
+    let whole = bytes(binary);
+    let mut swaps: Vec<(Operator, &str)> = Vec::new();
+    swaps.extend(related(old).iter().map(|&new| (Operator::Binary, new)));
+    for (operator, group) in GROUPS.into_iter().filter(|(_, group)| group.contains(&old)) {
+        swaps.extend(
+            group
+                .iter()
+                .filter(|&&new| new != old)
+                .map(|&new| (operator, new)),
+        );
+    }
+    swaps.retain(|&(operator, _)| node.wants(&[operator]));
+
+    let is_let_chain = binds_pattern(node.expr);
+    let swap = |(operator, new): (Operator, &str)| {
+        let change = Change::replace(operator, node.text, bytes(&binary.op), new);
+        let new: BinOp = syn::parse_str(new).expect("the tables hold operators");
+        let (old, new) = (precedence(&binary.op), precedence(&new));
+        match node.surroundings.regrouped(whole.clone(), old, new) {
+            Some(chain) if !is_let_chain => change.within(chain),
+            _ => change,
+        }
+    };
+    let mut changes: Vec<Change> = swaps.into_iter().map(swap).collect();
+
+    let mut replace_whole = |operator: Operator, new: &str| {
+        changes
+            .push(Change::replace(operator, node.text, whole.clone(), new).within(whole.clone()));
+    };
+    if is_comparison(&binary.op) && node.wants(&[Operator::Ror]) {
+        replace_whole(Operator::Ror, "true");
+        replace_whole(Operator::Ror, "false");
+    }
+    if matches!(old, "&&" | "||") && !is_let_chain && node.wants(&[Operator::Cor]) {
+        // `^` binds tighter than a comparison, so its operands need parentheses.
+        let (left, right) = (node.source(&binary.left), node.source(&binary.right));
+        replace_whole(Operator::Cor, &format!("({left}) ^ ({right})"));
+    }
+    changes
+}

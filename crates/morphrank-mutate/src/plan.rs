@@ -1,0 +1,250 @@
+//! Where each mutant goes in the switched build.
+//!
+//! A mutant starts in the cheapest place that can hold it, and moves down when rustc objects:
+//! beside its expression, then in a copy of its function's body, then into a build of its own.
+//! Only an error in code that equals the plain edit makes it unviable.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use crate::outline::{Function, Home, Mutation, Site};
+use crate::{Operator, Sources, limits};
+
+/// The most source that the mutants of one function may add. The rest are built alone.
+const MAX_ADDED_BYTES: usize = 2 << 20;
+/// Past this, a mutant that prefers a copy of the body goes beside its expression.
+const MAX_PREFERRED_COPY_BYTES: usize = MAX_ADDED_BYTES / 4;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Placement {
+    Inline,
+    /// In a copy of the body. If `marked`, reach is still recorded at the mutant's own site.
+    Copy {
+        marked: bool,
+    },
+    /// Compiled under another name, never run: this tells cheaply whether a build is worth it.
+    Probe,
+    Alone,
+    Unviable(String),
+    SameValue,
+}
+
+/// How much a function is changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Treatment {
+    /// It has switches and counts fuel, so it is not `const`.
+    Switched,
+    /// Something evaluates it at compile time.
+    KeptConst,
+    Untouched,
+}
+
+/// What became of a mutant in the switched build.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Switched(Switch),
+    /// It needs a build of its own, which also decides whether it is viable.
+    Alone,
+    /// With rustc's reason.
+    Unviable(String),
+    /// It lies in a constant, and leaves its value as it was.
+    SameValue,
+    NotBuilt,
+}
+
+/// How to turn a mutant on, and how to tell that a relation reaches it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Switch {
+    pub site: u32,
+    pub arm: u32,
+    pub reach: u32,
+}
+
+/// Functions are numbered across files; a function's number is also the site of its entry.
+#[derive(Clone)]
+pub struct Plan<'a> {
+    pub(crate) sources: &'a Sources,
+    pub(crate) placements: Vec<Placement>,
+    pub(crate) treatments: Vec<Treatment>,
+    /// The number of each file's first function.
+    first_functions: Vec<usize>,
+    /// The mutants of each function.
+    pub(crate) members: Vec<Vec<usize>>,
+    pub(crate) sites: Vec<Option<u32>>,
+    site_count: usize,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(sources: &'a Sources) -> Self {
+        let mut first_functions = vec![0];
+        for file in &sources.files {
+            first_functions.push(first_functions[first_functions.len() - 1] + file.functions.len());
+        }
+        let function_count = first_functions[sources.files.len()];
+        let mut plan = Self {
+            sources,
+            placements: vec![Placement::Alone; sources.mutations.len()],
+            treatments: vec![Treatment::Switched; function_count],
+            first_functions,
+            members: vec![Vec::new(); function_count],
+            sites: Vec::new(),
+            site_count: 0,
+        };
+        let mut numbers: HashMap<(usize, &Site), u32> = HashMap::new();
+        for (index, mutation) in sources.mutations.iter().enumerate() {
+            let next = (function_count + numbers.len()) as u32;
+            let site = mutation.site.as_ref();
+            plan.sites
+                .push(site.map(|it| *numbers.entry((mutation.file, it)).or_insert(next)));
+            if let Some(function) = plan.function_of(index) {
+                plan.members[function].push(index);
+            } else if matches!(mutation.home, Home::Constant(_)) {
+                plan.placements[index] = Placement::Probe;
+            }
+        }
+        plan.site_count = function_count + numbers.len();
+        (0..function_count).for_each(|function| plan.place_members(function));
+        plan.set_aside_syntax_errors();
+        plan
+    }
+
+    fn place_members(&mut self, function: usize) {
+        let outline = self.function(function);
+        let mut added = 0;
+        for &index in &self.members[function] {
+            let mutation = &self.sources.mutations[index];
+            let copy =
+                outline.body.len() + mutation.mutant.replacement.len() - mutation.mutant.span.len();
+            let prefers_copy =
+                mutation.needs_copy && outline.copyable && added < MAX_PREFERRED_COPY_BYTES;
+            let (placement, size) = match &mutation.site {
+                Some(site) if !prefers_copy => (Placement::Inline, site.span.len()),
+                site if outline.copyable => (
+                    Placement::Copy {
+                        marked: site.is_some(),
+                    },
+                    copy,
+                ),
+                _ => continue,
+            };
+            if added + size <= MAX_ADDED_BYTES {
+                added += size;
+                self.placements[index] = placement;
+            }
+        }
+    }
+
+    /// A syntax error, as in `a as usize < b`, hides every other error in the crate. Alone, rustc
+    /// rejects it at once.
+    fn set_aside_syntax_errors(&mut self) {
+        let sources = self.sources;
+        let is_malformed = |mutation: &Mutation| {
+            let (text, mutant) = (&sources.files[mutation.file].text, &mutation.mutant);
+            let around = match (&mutation.site, mutation.home) {
+                (Some(site), _) => site.span.clone(),
+                (None, Home::Constant(it)) => {
+                    sources.files[mutation.file].constants[it].value.clone()
+                }
+                _ => return false,
+            };
+            let is_swap = matches!(
+                mutation.operator,
+                Operator::Binary | Operator::Ror | Operator::Sor
+            );
+            is_swap && mutant.replacement.trim_start().starts_with('<') && {
+                let (before, after) =
+                    (around.start..mutant.span.start, mutant.span.end..around.end);
+                let edited = [&text[before], &mutant.replacement, &text[after]].concat();
+                syn::parse_str::<syn::Expr>(&edited).is_err()
+            }
+        };
+        limits::on_parser_stack(|| {
+            for (mutation, placement) in sources.mutations.iter().zip(&mut self.placements) {
+                if *placement != Placement::Alone && is_malformed(mutation) {
+                    *placement = Placement::Alone;
+                }
+            }
+        });
+    }
+
+    /// How many sites the runtime must be able to record.
+    pub fn site_count(&self) -> usize {
+        self.site_count
+    }
+
+    pub fn function_count(&self) -> usize {
+        self.treatments.len()
+    }
+
+    /// Takes every change out of these functions. Their mutants are built alone.
+    pub fn leave_untouched(&mut self, functions: Range<usize>) {
+        for function in functions {
+            self.treatments[function] = Treatment::Untouched;
+            self.move_members(function, Placement::Alone);
+        }
+    }
+
+    /// Takes out the probes of constants.
+    pub fn leave_constants_untouched(&mut self) {
+        for (mutation, placement) in self.sources.mutations.iter().zip(&mut self.placements) {
+            if matches!(mutation.home, Home::Constant(_)) && *placement == Placement::Probe {
+                *placement = Placement::Alone;
+            }
+        }
+    }
+
+    /// Moves the mutants of a function that are still in the build.
+    pub(crate) fn move_members(&mut self, function: usize, to: Placement) {
+        for &index in &self.members[function] {
+            let placement = &mut self.placements[index];
+            if matches!(
+                placement,
+                Placement::Inline | Placement::Copy { .. } | Placement::Probe
+            ) {
+                placement.clone_from(&to);
+            }
+        }
+    }
+
+    /// `markers` are the environment variables that rustc looked up: the switched source names
+    /// one under each `cfg` condition, so those that are missing mark code that was not built.
+    pub fn fate(&self, index: usize, markers: &HashSet<String>) -> Fate {
+        let mutation = &self.sources.mutations[index];
+        if !markers.contains(&crate::render::marker(mutation.file, mutation.condition)) {
+            return Fate::NotBuilt;
+        }
+        let entry = self.function_of(index).map(|function| function as u32);
+        let (site, reach) = match &self.placements[index] {
+            Placement::Inline => (self.sites[index], self.sites[index]),
+            Placement::Copy { marked: true } => (entry, self.sites[index]),
+            Placement::Copy { marked: false } => (entry, entry),
+            Placement::Probe | Placement::Alone => return Fate::Alone,
+            Placement::Unviable(reason) => return Fate::Unviable(reason.clone()),
+            Placement::SameValue => return Fate::SameValue,
+        };
+        let arm = crate::render::arm(index);
+        site.zip(reach).map_or(Fate::Alone, |(site, reach)| {
+            Fate::Switched(Switch { site, arm, reach })
+        })
+    }
+
+    pub(crate) fn functions_in(&self, file: usize) -> Range<usize> {
+        self.first_functions[file]..self.first_functions[file + 1]
+    }
+
+    pub(crate) fn function(&self, function: usize) -> &'a Function {
+        let file = self
+            .first_functions
+            .partition_point(|&first| first <= function)
+            - 1;
+        &self.sources.files[file].functions[function - self.first_functions[file]]
+    }
+
+    pub(crate) fn function_of(&self, index: usize) -> Option<usize> {
+        let mutation = &self.sources.mutations[index];
+        match mutation.home {
+            Home::Function(local) => Some(self.first_functions[mutation.file] + local),
+            _ => None,
+        }
+    }
+}

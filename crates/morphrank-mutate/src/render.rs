@@ -1,0 +1,295 @@
+//! Writes a [`Plan`] as source. Every original token stays on its line.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::flatten::flatten;
+use crate::outline::{Constant, Function, Home, Shape, Site, SourceFile, Tick};
+use crate::plan::{Placement, Treatment};
+use crate::splice::{Labelled, Wrap, splice};
+use crate::{Operator, Plan};
+
+/// The name under which the switched source calls the runtime.
+pub const RUNTIME_CRATE: &str = "morphrank_runtime";
+/// How the environment variables that mark compiled code begin.
+pub const MARKER_PREFIX: &str = "MORPHRANK_BUILT_";
+/// The message with which a probe reports that a constant keeps its value.
+pub(crate) const SAME_VALUE: &str = "morphrank_same_value";
+
+pub(crate) fn marker(file: usize, condition: usize) -> String {
+    format!("{MARKER_PREFIX}{file}_{condition}")
+}
+
+/// Arm 0 is the original.
+pub(crate) fn arm(mutant: usize) -> u32 {
+    mutant as u32 + 1
+}
+
+/// What a stretch of the switched source is there for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Zone {
+    /// A mutant beside its expression.
+    Inline(usize),
+    /// A mutant in a copy of a body, a function or a constant.
+    Copy(usize),
+    /// The comparison of a mutated constant with the original.
+    Comparison(usize),
+    Site {
+        function: usize,
+        site: u32,
+    },
+    Function(usize),
+}
+
+/// The switched source of every file.
+pub struct Rendered {
+    pub(crate) files: Vec<Labelled<Zone>>,
+}
+
+impl Rendered {
+    /// In the order of [`Sources::files`](crate::Sources::files).
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|file| file.text.as_str())
+    }
+}
+
+impl Plan<'_> {
+    pub fn render(&self) -> Rendered {
+        let mut probed: Vec<Vec<(usize, usize)>> = vec![Vec::new(); self.sources.files.len()];
+        for (index, mutation) in self.sources.mutations.iter().enumerate() {
+            if let (Home::Constant(constant), Placement::Probe) =
+                (mutation.home, &self.placements[index])
+            {
+                probed[mutation.file].push((constant, index));
+            }
+        }
+        let render = |(number, file): (usize, &SourceFile)| {
+            let renderer = Renderer {
+                plan: self,
+                file,
+                wraps: Vec::new(),
+            };
+            renderer.render(number, &probed[number])
+        };
+        let files = self.sources.files.iter().enumerate().map(render).collect();
+        Rendered { files }
+    }
+}
+
+struct Renderer<'a> {
+    plan: &'a Plan<'a>,
+    file: &'a SourceFile,
+    wraps: Vec<Wrap<Zone>>,
+}
+
+impl Renderer<'_> {
+    fn render(mut self, number: usize, probed: &[(usize, usize)]) -> Labelled<Zone> {
+        let file = self.file;
+        for (function, outline) in self.plan.functions_in(number).zip(&file.functions) {
+            self.function(function, outline);
+        }
+        for &(constant, mutant) in probed {
+            self.probe_constant(&file.constants[constant], mutant);
+        }
+        let mut output = splice(&file.text, 0..file.text.len(), self.wraps);
+        for (condition, predicate) in file.conditions.iter().enumerate() {
+            let name = marker(number, condition);
+            output.text += &format!(
+                "\n#[cfg({predicate})] const _: () = {{ let _ = option_env!({name:?}); }};"
+            );
+        }
+        output
+    }
+
+    fn function(&mut self, function: usize, outline: &Function) {
+        let treatment = self.plan.treatments[function];
+        if treatment == Treatment::Untouched {
+            return;
+        }
+        self.wraps.push(Wrap {
+            label: Some(Zone::Function(function)),
+            after: self.const_twins(function, outline),
+            ..Wrap::around(outline.span.clone(), "", "")
+        });
+        if treatment == Treatment::Switched {
+            let keyword = outline.const_keyword.clone();
+            self.wraps
+                .extend(keyword.map(|span| Wrap::replacing(span, "     ")));
+            self.entry(function, outline);
+            self.wraps.extend(outline.ticks.iter().map(tick));
+            self.sites(function, outline);
+        }
+    }
+
+    /// Mutated copies of a `const fn`, so that rustc holds them to the rules of const code.
+    fn const_twins(&self, function: usize, outline: &Function) -> Labelled<Zone> {
+        let mut twins = Labelled::new("");
+        for &mutant in self.plan.members[function]
+            .iter()
+            .filter(|_| outline.const_keyword.is_some())
+        {
+            let is_value = self.plan.sources.mutations[mutant].operator == Operator::FnValue;
+            match self.plan.placements[mutant] {
+                Placement::Probe => {}
+                Placement::Copy { .. } if is_value => {}
+                _ => continue,
+            }
+            let name =
+                Wrap::<Zone>::replacing(outline.identifier.clone(), &format!("morphrank_{mutant}"));
+            let signature =
+                flatten(&splice(&self.file.text, outline.signature.clone(), vec![name]).text);
+            let body = self.edited(mutant, outline.body.clone(), None);
+            let predicate = &self.file.conditions[outline.condition];
+            twins.push(
+                &format!(" #[cfg({predicate})] {signature} {{ {body} }}"),
+                Zone::Copy(mutant),
+            );
+        }
+        twins
+    }
+
+    fn entry(&mut self, function: usize, outline: &Function) {
+        let mut before = Labelled::new(format!("match {RUNTIME_CRATE}::enter({function}) {{ "));
+        for &mutant in &self.plan.members[function] {
+            if matches!(self.plan.placements[mutant], Placement::Copy { .. }) {
+                let body = self.edited(mutant, outline.body.clone(), Some(outline));
+                before.push(
+                    &format!("{} => return {{ {body} }}, ", arm(mutant)),
+                    Zone::Copy(mutant),
+                );
+            }
+        }
+        // The braces keep the body's own items away from the copies.
+        let (open, close) = if before.labels.is_empty() {
+            ("", "")
+        } else {
+            ("{ ", " }")
+        };
+        before.text += &format!("_ => {{}} }}; {open}");
+        self.wraps.push(Wrap {
+            before,
+            ..Wrap::around(outline.body.clone(), "", close)
+        });
+    }
+
+    fn sites(&mut self, function: usize, outline: &Function) {
+        // A statement can span the same text as its expression, and must come first.
+        let mut sites: BTreeMap<(bool, u32), (&Site, Vec<usize>)> = BTreeMap::new();
+        for &mutant in &self.plan.members[function] {
+            let placement = &self.plan.placements[mutant];
+            let site = self.plan.sources.mutations[mutant].site.as_ref();
+            if let (Placement::Inline | Placement::Copy { marked: true }, Some((site, number))) =
+                (placement, site.zip(self.plan.sites[mutant]))
+            {
+                let key = (site.shape != Shape::Statement, number);
+                let (_, inline) = sites.entry(key).or_insert((site, Vec::new()));
+                inline.extend((*placement == Placement::Inline).then_some(mutant));
+            }
+        }
+        for ((_, number), (site, inline)) in sites {
+            let wrap = self.switch(site, number, &inline, outline);
+            self.wraps.push(Wrap {
+                label: Some(Zone::Site {
+                    function,
+                    site: number,
+                }),
+                ..wrap
+            });
+        }
+    }
+
+    fn switch(&self, site: &Site, number: u32, inline: &[usize], outline: &Function) -> Wrap<Zone> {
+        let (span, at) = (site.span.clone(), format!("{RUNTIME_CRATE}::at({number})"));
+        match (site.shape, inline) {
+            (Shape::Statement, []) => Wrap::around(span, &format!("{at}; "), ""),
+            (Shape::Statement, _) => Wrap::around(span, &format!("if {at} == 0 {{ "), " }"),
+            (Shape::Pattern, _) => Wrap::around(span, "", &format!(" if {at} == 0")),
+            (Shape::Expression, []) => {
+                Wrap::around(span, &format!("(match {at} {{ _ => ("), ") })")
+            }
+            // The original comes first: it then sets the type, and a mismatch is blamed on the mutant.
+            (Shape::Expression, [.., last]) => {
+                let mut wrap = Wrap::around(span, &format!("(match {at} {{ 0 => ("), ")");
+                for mutant in inline {
+                    let pattern = if mutant == last {
+                        "_".to_owned()
+                    } else {
+                        arm(*mutant).to_string()
+                    };
+                    let code = self.edited(*mutant, site.span.clone(), Some(outline));
+                    wrap.after
+                        .push(&format!(", {pattern} => ({code})"), Zone::Inline(*mutant));
+                }
+                wrap.after.text += " })";
+                wrap
+            }
+        }
+    }
+
+    fn probe_constant(&mut self, constant: &Constant, mutant: usize) {
+        let Constant {
+            name,
+            type_name,
+            end,
+            ..
+        } = constant;
+        let cfg = format!("#[cfg({})]", self.file.conditions[constant.condition]);
+        let (type_name, value) = (
+            flatten(type_name),
+            self.edited(mutant, constant.value.clone(), None),
+        );
+        let mut wrap = Wrap::around(*end..*end, "", "");
+        let probe = format!(" {cfg} const MORPHRANK_{mutant}: {type_name} = {value};");
+        wrap.after.push(&probe, Zone::Copy(mutant));
+        // Only for these types does `==` mean that nothing can tell two values apart.
+        let integers = ["8", "16", "32", "64", "128", "size"];
+        let is_exact = type_name == "bool"
+            || type_name
+                .strip_prefix(['i', 'u'])
+                .is_some_and(|size| integers.contains(&size));
+        if is_exact && name != "_" {
+            let check = format!(
+                " {cfg} const _: () = assert!(MORPHRANK_{mutant} != {name}, {SAME_VALUE:?});"
+            );
+            wrap.after.push(&check, Zone::Comparison(mutant));
+        }
+        // At the start of the next item, an empty wrap would land inside that item's wrap.
+        wrap.span.start -= 1;
+        self.wraps.push(wrap);
+    }
+
+    /// `span` with the mutant as a plain edit, on one line. It counts fuel like `fuelled`, if given.
+    fn edited(&self, mutant: usize, span: Range<usize>, fuelled: Option<&Function>) -> String {
+        let mutant = &self.plan.sources.mutations[mutant].mutant;
+        let contains = |outer: &Range<usize>, inner: &Range<usize>| {
+            outer.start <= inner.start && inner.end <= outer.end
+        };
+        let mut wraps: Vec<Wrap<Zone>> = Vec::new();
+        if let Some(function) = fuelled {
+            let functions = &self.file.functions;
+            let first_inner = functions.partition_point(|it| it.span.start < span.start);
+            let inner = functions[first_inner..]
+                .iter()
+                .take_while(|it| it.span.end <= span.end);
+            for inner in inner.filter(|it| it.const_keyword.is_none()) {
+                wraps.push(tick(&Tick::Loop(inner.body.clone())));
+                wraps.extend(inner.ticks.iter().map(tick));
+            }
+            wraps.extend(function.ticks.iter().map(tick));
+            wraps.retain(|it| contains(&span, &it.span) && it.span != span);
+        }
+        wraps.push(Wrap::replacing(mutant.span.clone(), &mutant.replacement));
+        flatten(&splice(&self.file.text, span, wraps).text)
+    }
+}
+
+fn tick(place: &Tick) -> Wrap<Zone> {
+    match place {
+        Tick::Loop(body) => Wrap::around(body.clone(), &format!("{RUNTIME_CRATE}::tick(); "), ""),
+        Tick::Closure(body) => Wrap::around(
+            body.clone(),
+            &format!("{{ {RUNTIME_CRATE}::tick(); ("),
+            ") }",
+        ),
+    }
+}

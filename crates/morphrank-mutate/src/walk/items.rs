@@ -1,0 +1,140 @@
+//! The walk through items: modules, impls, functions and constants.
+
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
+use syn::{Attribute, Block, Item, ItemConst, ItemImpl, ItemMod, Safety, Signature};
+
+use super::{Walk, body};
+use crate::attributes;
+use crate::modules::{Declaration, ModuleName};
+use crate::operators::{self, Numbers};
+use crate::outline::{Constant, Function, Home};
+use crate::syntax::{bytes, spell, statements};
+
+impl Walk<'_> {
+    pub(super) fn item(&mut self, item: &Item) {
+        self.scope.at_run_time = false;
+        match item {
+            Item::Fn(function) => self.function(&function.attrs, &function.sig, &function.block),
+            Item::Mod(module) => self.module(module),
+            Item::Impl(block) => self.impl_block(block),
+            Item::Trait(definition) => {
+                self.scope.home = Home::Elsewhere;
+                self.namespace.push(definition.ident.to_string());
+                if self.enter(&definition.attrs) {
+                    visit::visit_item_trait(self, definition);
+                }
+            }
+            Item::Const(constant) => self.constant(constant),
+            Item::Static(variable) => {
+                self.leave_run_time(&variable.expr);
+                self.scope.skipped |= attributes::is_skipped(&variable.attrs);
+                visit::visit_item_static(self, variable);
+            }
+            _ => {
+                self.leave_run_time(item);
+                visit::visit_item(self, item);
+            }
+        }
+    }
+
+    fn module(&mut self, module: &ItemMod) {
+        if !self.enter(&module.attrs) {
+            return;
+        }
+        let name = module.ident.unraw().to_string();
+        let path = attributes::path(&module.attrs);
+        if let Some((_, items)) = &module.content {
+            self.namespace.push(name.clone());
+            self.inline_modules.push(ModuleName { name, path });
+            items.iter().for_each(|item| self.visit_item(item));
+            self.inline_modules.pop();
+            return;
+        }
+        let alternatives = attributes::conditional_paths(&module.attrs);
+        for path in [path].into_iter().chain(alternatives.into_iter().map(Some)) {
+            let name = name.clone();
+            self.modules.push(Declaration {
+                inside: self.inline_modules.clone(),
+                module: ModuleName { name, path },
+                skipped: self.scope.skipped,
+            });
+        }
+    }
+
+    fn impl_block(&mut self, block: &ItemImpl) {
+        let own_type = spell(&block.self_ty);
+        self.scope.home = Home::Elsewhere;
+        self.namespace.push(match &block.trait_ {
+            Some((path, _)) => {
+                self.scope.skipped |= path.segments.last().is_some_and(|it| it.ident == "Default");
+                format!("<impl {} for {own_type}>", spell(path))
+            }
+            None => own_type,
+        });
+        if self.enter(&block.attrs) {
+            visit::visit_item_impl(self, block);
+        }
+    }
+
+    fn constant(&mut self, constant: &ItemConst) {
+        self.enter(&constant.attrs);
+        self.visit_type(&constant.ty);
+        self.leave_run_time(&constant.expr);
+        if self.scope.function.is_none() && !body::may_not_end(&constant.expr) {
+            self.scope.home = Home::Constant(self.constants.len());
+            let condition = self.condition();
+            self.constants.push(Constant {
+                name: constant.ident.to_string(),
+                type_name: self.text[bytes(&constant.ty)].to_owned(),
+                value: bytes(&constant.expr),
+                end: bytes(&constant.semi_token).end,
+                condition,
+            });
+        }
+        self.visit_expr(&constant.expr);
+    }
+
+    pub(super) fn function(
+        &mut self,
+        attributes: &[Attribute],
+        signature: &Signature,
+        block: &Block,
+    ) {
+        if !self.enter(attributes) || block.stmts.is_empty() {
+            return;
+        }
+        self.namespace.push(signature.ident.to_string());
+        let name = self.namespace.join("::");
+        let index = self.functions.len();
+        let condition = self.condition();
+        let (head, close) = (signature.span(), block.brace_token.span.close());
+        self.functions.push(Function {
+            name: name.clone(),
+            span: head.byte_range().start..close.byte_range().end,
+            lines: head.start().line..close.end().line + 1,
+            signature: head.byte_range(),
+            identifier: bytes(&signature.ident),
+            body: statements(block),
+            const_keyword: signature.constness.as_ref().map(bytes),
+            copyable: body::is_copyable(signature, block),
+            condition,
+            ticks: Vec::new(),
+        });
+        self.scope.skipped |= matches!(signature.safety, Safety::Unsafe(_));
+        self.scope.function = Some(index);
+        self.scope.home = Home::Function(index);
+        let errors = &self.options.error_values;
+        self.propose(operators::fn_value(&name, signature, block, errors));
+
+        self.scope.home = Home::Elsewhere;
+        self.visit_signature(signature);
+
+        self.scope.home = Home::Function(index);
+        self.scope.at_run_time = true;
+        let outer = std::mem::replace(&mut self.numbers, Numbers::of_parameters(signature));
+        self.visit_block(block);
+        self.numbers = outer;
+    }
+}

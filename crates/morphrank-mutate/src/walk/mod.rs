@@ -1,0 +1,226 @@
+//! One pass over a file's syntax tree: outlines its functions, and asks the operators for changes.
+
+mod body;
+mod expressions;
+mod items;
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use syn::visit::Visit;
+
+use crate::modules::{Declaration, ModuleName};
+use crate::operators::{Change, Numbers, Surroundings};
+use crate::outline::{Constant, Function, Home};
+use crate::{Operator, Options, attributes};
+
+/// A change, and where it lies.
+pub(crate) struct Found {
+    pub change: Change,
+    pub function: String,
+    /// The function, or else the item, that holds it.
+    pub owner: String,
+    pub home: Home,
+    /// The code runs with its function, not in the compiler.
+    pub at_run_time: bool,
+    pub condition: usize,
+}
+
+pub(crate) struct Walk<'a> {
+    text: &'a str,
+    options: &'a Options,
+    scope: Scope,
+    /// Inline modules, impls, traits and functions around the current node.
+    namespace: Vec<String>,
+    inline_modules: Vec<ModuleName>,
+    predicates: Vec<String>,
+    condition_numbers: HashMap<String, usize>,
+    surroundings: Surroundings,
+    numbers: Numbers,
+    edits: HashSet<(Range<usize>, String)>,
+    pub found: Vec<Found>,
+    pub functions: Vec<Function>,
+    pub constants: Vec<Constant>,
+    pub conditions: Vec<String>,
+    pub modules: Vec<Declaration>,
+}
+
+/// What holds for a node and everything under it.
+#[derive(Clone, Copy)]
+struct Scope {
+    /// The function that mutants are named after.
+    function: Option<usize>,
+    home: Home,
+    at_run_time: bool,
+    /// No mutants here, but fuel is still counted.
+    skipped: bool,
+}
+
+impl<'a> Walk<'a> {
+    pub fn over(file: &syn::File, text: &'a str, options: &'a Options, skipped: bool) -> Self {
+        let mut walk = Self {
+            text,
+            options,
+            scope: Scope {
+                function: None,
+                home: Home::Elsewhere,
+                at_run_time: false,
+                skipped: skipped || attributes::is_skipped(&file.attrs),
+            },
+            namespace: Vec::new(),
+            inline_modules: Vec::new(),
+            predicates: Vec::new(),
+            condition_numbers: HashMap::new(),
+            surroundings: Surroundings::default(),
+            numbers: Numbers::default(),
+            edits: HashSet::new(),
+            found: Vec::new(),
+            functions: Vec::new(),
+            constants: Vec::new(),
+            conditions: Vec::new(),
+            modules: Vec::new(),
+        };
+        if !attributes::is_test_code(&file.attrs) {
+            walk.visit_file(file);
+        }
+        walk
+    }
+
+    /// Runs `visit`, then undoes what it did to the scope, the namespace and the predicates.
+    fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
+        let (scope, names, predicates) = (self.scope, self.namespace.len(), self.predicates.len());
+        visit(self);
+        self.scope = scope;
+        self.namespace.truncate(names);
+        self.predicates.truncate(predicates);
+    }
+
+    /// Takes in a node's attributes. False for test code, which is not visited.
+    fn enter(&mut self, attributes: &[syn::Attribute]) -> bool {
+        self.scope.skipped |= attributes::is_skipped(attributes);
+        attributes.iter().for_each(|it| self.note_predicate(it));
+        !attributes::is_test_code(attributes)
+    }
+
+    fn note_predicate(&mut self, attribute: &syn::Attribute) {
+        if let Some(predicate) = attributes::cfg_predicate(attribute) {
+            let predicate = format!("all({predicate})");
+            if !self.predicates.contains(&predicate) {
+                self.predicates.push(predicate);
+            }
+        }
+    }
+
+    /// Marks what follows as evaluated by the compiler.
+    fn leave_run_time(&mut self, code: &impl quote::ToTokens) {
+        self.scope.at_run_time = false;
+        if matches!(self.scope.home, Home::Function(_)) && body::may_not_end(code) {
+            self.scope.home = Home::Elsewhere;
+        }
+    }
+
+    fn condition(&mut self) -> usize {
+        let conjunction = format!("all({})", self.predicates.join(", "));
+        *self
+            .condition_numbers
+            .entry(conjunction)
+            .or_insert_with_key(|conjunction| {
+                self.conditions.push(conjunction.clone());
+                self.conditions.len() - 1
+            })
+    }
+
+    fn propose(&mut self, changes: Vec<Change>) {
+        for mut change in changes {
+            if self.scope.skipped || !self.options.operators.contains(change.operator) {
+                continue;
+            }
+            change.keep_tokens_apart(self.text);
+            // Presets overlap. cargo-mutants' own duplicates stay, so that the two lists agree.
+            let is_new = self
+                .edits
+                .insert((change.span.clone(), change.replacement.clone()));
+            if !is_new && change.operator != Operator::FnValue {
+                continue;
+            }
+            let function = self
+                .scope
+                .function
+                .map(|it| self.functions[it].name.clone());
+            if let Some(name) = function
+                .as_ref()
+                .filter(|_| change.operator != Operator::FnValue)
+            {
+                change.description += &format!(" in {name}");
+            }
+            let condition = self.condition();
+            self.found.push(Found {
+                change,
+                function: function.unwrap_or_default(),
+                owner: self.namespace.join("::"),
+                home: self.scope.home,
+                at_run_time: self.scope.at_run_time,
+                condition,
+            });
+        }
+    }
+}
+
+/// Visits a kind of node that can carry `#[cfg]`, or that the compiler evaluates.
+macro_rules! scoped_visits {
+    ($($visit:ident($node:ident: $type:ty) $(at compile time $const_code:expr)?;)*) => {$(
+        fn $visit(&mut self, $node: &'ast $type) {
+            self.scoped(|walk| {
+                $(walk.leave_run_time($const_code);)?
+                syn::visit::$visit(walk, $node);
+            });
+        }
+    )*};
+}
+
+impl<'ast> Visit<'ast> for Walk<'_> {
+    scoped_visits! {
+        visit_impl_item(item: syn::ImplItem);
+        visit_trait_item(item: syn::TraitItem);
+        visit_field(field: syn::Field);
+        visit_field_value(field: syn::FieldValue);
+        visit_variant(variant: syn::Variant);
+        visit_fn_arg(argument: syn::FnArg);
+        visit_type(ty: syn::Type) at compile time ty;
+        visit_generic_argument(argument: syn::GenericArgument) at compile time argument;
+        visit_expr_const(block: syn::ExprConst) at compile time block;
+        visit_pat(pattern: syn::Pat) at compile time pattern;
+    }
+
+    fn visit_attribute(&mut self, attribute: &'ast syn::Attribute) {
+        self.note_predicate(attribute);
+    }
+
+    fn visit_item(&mut self, item: &'ast syn::Item) {
+        self.scoped(|walk| walk.item(item));
+    }
+
+    fn visit_impl_item_fn(&mut self, method: &'ast syn::ImplItemFn) {
+        self.scope.skipped |= method.sig.ident == "new";
+        self.function(&method.attrs, &method.sig, &method.block);
+    }
+
+    fn visit_trait_item_fn(&mut self, method: &'ast syn::TraitItemFn) {
+        self.scope.skipped |= method.sig.ident == "new";
+        if let Some(block) = &method.default {
+            self.function(&method.attrs, &method.sig, block);
+        }
+    }
+
+    fn visit_block(&mut self, block: &'ast syn::Block) {
+        self.block(block);
+    }
+
+    fn visit_expr(&mut self, expr: &'ast syn::Expr) {
+        self.scoped(|walk| walk.expression(expr));
+    }
+
+    fn visit_arm(&mut self, arm: &'ast syn::Arm) {
+        self.scoped(|walk| walk.arm(arm));
+    }
+}
