@@ -1,38 +1,47 @@
 //! The `morphrank` command.
 
 mod commands;
+mod exit;
+mod progress;
+mod run_folder;
+mod time;
 
 use std::io;
+use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
 
 use clap::Parser;
 
-const BAD_INPUT: u8 = 1;
-
 /// Finds out which metamorphic relations catch faults, and in what order to run them.
 #[derive(Parser)]
-#[command(version, after_help = "Example:\n  morphrank rank morphrank.out")]
+#[command(version, after_help = "Example:\n  morphrank run my-crate")]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
 }
 
 fn main() -> ExitCode {
+    morphrank_engine::play_role();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => {
             // With the stream closed there is nobody left to tell.
             let _ = error.print();
             // clap's own exit code, 2, means a failed gate here.
-            return ExitCode::from(if error.use_stderr() { BAD_INPUT } else { 0 });
+            return ExitCode::from(if error.use_stderr() { exit::BAD_INPUT } else { 0 });
         }
     };
-    match cli.command.run() {
+    // The panic has printed its own message.
+    let Ok(outcome) = std::panic::catch_unwind(AssertUnwindSafe(|| cli.command.run())) else {
+        eprintln!("This is a bug in morphrank; please report it.");
+        return ExitCode::from(exit::BUG);
+    };
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if reader_left(&error) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
-            ExitCode::from(BAD_INPUT)
+            ExitCode::from(exit::code_for(&error))
         }
     }
 }

@@ -1,10 +1,17 @@
 //! One module for each command.
 
 pub mod experiment;
+mod list;
+mod program;
 pub mod rank;
+mod run;
+mod show;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Run(run::Args),
+    List(list::Args),
+    Show(show::Args),
     Rank(rank::Args),
     Experiment(experiment::Args),
 }
@@ -12,6 +19,9 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::Run(args) => run::run(args),
+            Self::List(args) => list::run(args),
+            Self::Show(args) => show::run(args),
             Self::Rank(args) => rank::run(args),
             Self::Experiment(args) => experiment::run(args),
         }

@@ -1,0 +1,235 @@
+//! Builds the test binaries of the scratch copy.
+
+pub(crate) mod messages;
+pub(crate) mod recorder;
+pub(crate) mod wrapper;
+
+use std::collections::HashSet;
+use std::env;
+use std::ffi::OsString;
+use std::process::Command;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use morphrank_matrix::TestOrigin;
+
+use self::messages::Messages;
+use self::recorder::Launch;
+use crate::error::IoContext;
+use crate::linux::{Exit, Server, SharedSlot};
+use crate::program::is_library;
+use crate::scratch::Scratch;
+use crate::{Error, Program, Result, roles};
+
+/// For a build that includes the dependencies, where nothing tells how long it should take.
+pub(crate) const LONGEST_BUILD: Duration = Duration::from_secs(4 * 60 * 60);
+
+#[derive(Clone, Debug)]
+pub(crate) struct TestBinary {
+    /// With no test's name.
+    pub origin: TestOrigin,
+    pub has_libtest: bool,
+    pub launch: Launch,
+}
+
+pub(crate) enum Build {
+    Done(Vec<TestBinary>),
+    Failed(Messages),
+    OutOfTime,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Source {
+    Switched,
+    Plain,
+}
+
+pub(crate) struct Cargo<'a> {
+    pub program: &'a Program,
+    pub scratch: &'a Scratch,
+    pub rustc_version: String,
+    /// Build scripts and procedural macros record their reach here.
+    pub slot: SharedSlot,
+    host: String,
+    jobs: usize,
+}
+
+impl<'a> Cargo<'a> {
+    pub fn new(program: &'a Program, scratch: &'a Scratch, jobs: usize) -> Result<Self> {
+        let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
+        let version = Command::new(rustc)
+            .arg("-vV")
+            .current_dir(&program.root)
+            .output();
+        let version = String::from_utf8_lossy(&version.cannot("start rustc")?.stdout).into_owned();
+        let host = version.lines().find_map(|line| line.strip_prefix("host: "));
+        roles::install(scratch)?;
+        Ok(Self {
+            program,
+            scratch,
+            rustc_version: version.lines().next().unwrap_or_default().to_owned(),
+            slot: SharedSlot::new()?,
+            host: host.unwrap_or_default().to_owned(),
+            jobs,
+        })
+    }
+
+    pub fn build(&self, source: Source, limit: Duration) -> Result<Build> {
+        self.slot
+            .records_reach
+            .store(u32::from(source == Source::Switched), Relaxed);
+        self.slot
+            .wall_millis_limit
+            .store(limit.as_millis() as u64, Relaxed);
+        let lost = || Error::Bug("the process that starts cargo ended early".to_owned());
+        let mut server =
+            Server::start(self.command(source)?, &self.slot, usize::MAX)?.ok_or_else(lost)?;
+        let (exit, output) = server.run(&self.slot)?;
+        let messages = Messages::parse(&output);
+        match exit {
+            Exit::Code(0) => self.binaries(messages).map(Build::Done),
+            Exit::OutOfTime => Ok(Build::OutOfTime),
+            Exit::ServerLost => Err(lost()),
+            // Such a failure says nothing about the source, and must not make a mutant unviable.
+            _ if ["No space left on device", "signal: 9, SIGKILL"]
+                .iter()
+                .any(|it| output.contains(it)) =>
+            {
+                Err(Error::Input(format!(
+                    "the build ran out of disk space or memory; free some, or set TMPDIR or --jobs:\n{}",
+                    messages.rendered()
+                )))
+            }
+            _ => Ok(Build::Failed(messages)),
+        }
+    }
+
+    /// Puts the user's own text back into every source file, and builds that.
+    pub fn build_unmutated(&self) -> Result<Vec<TestBinary>> {
+        self.write_sources(
+            self.program
+                .sources
+                .files
+                .iter()
+                .map(|file| file.text.as_str()),
+        )?;
+        let output = match self.build(Source::Plain, LONGEST_BUILD)? {
+            Build::Done(binaries) => return Ok(binaries),
+            Build::Failed(messages) => messages.rendered(),
+            Build::OutOfTime => "the build did not end".to_owned(),
+        };
+        let has_dependents = self.program.tested.len() > self.program.mutated.len();
+        let hint = if has_dependents {
+            "--test-package chooses whose tests are built."
+        } else {
+            ""
+        };
+        Err(Error::DoesNotBuild {
+            command: format!(
+                "cargo test --no-run {}",
+                self.program.test_flags().join(" ")
+            ),
+            output: output.replace(&*self.scratch.tree().to_string_lossy(), ""),
+            hint: hint.to_owned(),
+        })
+    }
+
+    /// `texts` has one entry for each of the program's files.
+    pub fn write_sources<'t>(&self, texts: impl Iterator<Item = &'t str>) -> Result<()> {
+        let mut files = self.program.sources.files.iter().zip(texts);
+        files.try_for_each(|(file, text)| {
+            self.scratch
+                .write(&self.program.root.join(&file.path), text)
+        })
+    }
+
+    pub fn markers(&self) -> Result<HashSet<String>> {
+        wrapper::markers(self.scratch.path())
+    }
+
+    fn command(&self, source: Source) -> Result<Command> {
+        let roles = roles::folder(self.scratch);
+        let path = env::var_os("PATH").unwrap_or_default();
+        let path = env::join_paths(env::split_paths(&path).chain([roles.clone()]));
+        let path = path
+            .map_err(std::io::Error::other)
+            .cannot_use("put on the PATH", &roles)?;
+        let runner = format!(
+            "CARGO_TARGET_{}_RUNNER",
+            self.host.to_uppercase().replace(['-', '.'], "_")
+        );
+        let cargo = env::var_os("CARGO").unwrap_or_else(|| OsString::from("cargo"));
+        let mut command = roles::launched(self.scratch, cargo);
+        command
+            .current_dir(self.scratch.mirror(&self.program.root))
+            .args(["test", "--quiet", "--color=never", "--message-format=json"])
+            .arg(format!("--jobs={}", self.jobs))
+            .arg(format!(
+                "--config=target.'cfg(all())'.runner='{}'",
+                roles::RECORDER
+            ))
+            .args(self.program.test_flags())
+            .env(runner, roles::RECORDER)
+            .env("PATH", path)
+            .env("CARGO_TARGET_DIR", self.scratch.target())
+            .env("CARGO_BUILD_BUILD_DIR", self.scratch.target())
+            .env("CARGO_PROFILE_TEST_DEBUG", "false")
+            .env("CARGO_INCREMENTAL", "1")
+            .env("TMPDIR", self.scratch.path())
+            // A caching wrapper would answer in place of ours.
+            .env("RUSTC_WRAPPER", "")
+            .env("RUSTC_WORKSPACE_WRAPPER", roles.join(roles::WRAPPER));
+        if source == Source::Plain {
+            command.env(wrapper::INCREMENTAL_VARIABLE, "1");
+        }
+        Ok(command)
+    }
+
+    fn binaries(&self, messages: Messages) -> Result<Vec<TestBinary>> {
+        let describe = |mut launch: Launch| {
+            let unknown = || {
+                Error::Bug(format!(
+                    "cargo ran {} without building it",
+                    launch.binary.display()
+                ))
+            };
+            let target = &messages
+                .executables
+                .get(&launch.binary)
+                .ok_or_else(unknown)?
+                .target;
+            let kind = match target.kind.first() {
+                Some(kind) if target.is_proc_macro() || !is_library(target) => kind.to_string(),
+                _ => "lib".to_owned(),
+            };
+            let package = launch
+                .environment
+                .iter()
+                .find(|(name, _)| name == "CARGO_PKG_NAME");
+            let origin = TestOrigin {
+                package: package
+                    .map(|(_, it)| it.to_string_lossy().into_owned())
+                    .unwrap_or_default(),
+                kind,
+                target: target.name.clone(),
+                name: None,
+            };
+            // A test that runs cargo itself should get an ordinary one.
+            launch.environment.retain(|(name, value)| {
+                let is_ours = [
+                    "CARGO_TARGET_DIR",
+                    "CARGO_BUILD_BUILD_DIR",
+                    "RUSTC_WORKSPACE_WRAPPER",
+                    wrapper::INCREMENTAL_VARIABLE,
+                ];
+                value != roles::RECORDER && is_ours.iter().all(|it| name != it)
+            });
+            Ok(TestBinary {
+                origin,
+                has_libtest: wrapper::has_libtest(self.scratch.path(), &launch.binary),
+                launch,
+            })
+        };
+        messages.launches.iter().cloned().map(describe).collect()
+    }
+}

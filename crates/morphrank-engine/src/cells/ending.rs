@@ -1,0 +1,87 @@
+//! Reads how a test ended from its exit and its output.
+
+use morphrank_matrix::Cause;
+use morphrank_mutate::Sources;
+
+use crate::linux::Exit;
+
+const LONGEST_DETAIL: usize = 400;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Passed,
+    Ignored,
+    Failed(Cause, String),
+    OutOfFuel,
+    OutOfTime,
+}
+
+impl Ending {
+    /// An exit code of 0 is not enough: the program may have exited in the middle of the test.
+    pub fn read(exit: Exit, output: &str, has_libtest: bool, sources: &Sources) -> Self {
+        let summary = output
+            .rsplit_once("test result: ")
+            .map_or("", |(_, rest)| rest);
+        let crash = |detail: String| Self::Failed(Cause::Crash, detail);
+        match exit {
+            Exit::OutOfTime => Self::OutOfTime,
+            Exit::Code(0) if !has_libtest || summary.starts_with("ok. 1 passed") => Self::Passed,
+            Exit::Code(0) if summary.starts_with("ok. 0 passed; 0 failed; 1 ignored") => {
+                Self::Ignored
+            }
+            Exit::Code(_) if !has_libtest || summary.starts_with("FAILED") => {
+                failure(output, sources)
+            }
+            Exit::Code(code) => crash(format!(
+                "exited with code {code} before the test had passed"
+            )),
+            _ if output.contains("memory allocation of ") => {
+                Self::Failed(Cause::Memory, "went over the memory limit".to_owned())
+            }
+            _ if output.contains("has overflowed its stack") => {
+                crash("overflowed its stack".to_owned())
+            }
+            Exit::Signal(signal) => crash(format!("ended by signal {signal}")),
+            Exit::ServerLost => crash("ended its parent process".to_owned()),
+        }
+    }
+
+    /// Completes "the test ...".
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Passed => "passed".to_owned(),
+            Self::Ignored => "was ignored".to_owned(),
+            Self::Failed(Cause::Memory, detail) => format!("{detail} (raise it with --memory)"),
+            Self::Failed(_, detail) => detail.lines().take(2).collect::<Vec<_>>().join(" "),
+            Self::OutOfFuel | Self::OutOfTime => {
+                "ran out of time (raise the limit with --timeout)".to_owned()
+            }
+        }
+    }
+}
+
+/// A panic in the program's own functions, or in a library, is a panic. Any other is the relation's check.
+fn failure(output: &str, sources: &Sources) -> Ending {
+    let captured = output
+        .split_once(" stdout ----\n")
+        .map_or(output, |(_, rest)| rest);
+    let captured = captured.split("\nfailures:\n").next().unwrap_or_default();
+    let panic = captured.split_once("panicked at ").map(|(_, rest)| rest);
+    let is_in_program = |panic: &str| {
+        let mut place = panic.split(':');
+        let (file, line) = (place.next()?, place.next()?.parse().ok()?);
+        let own = sources.files.iter().find(|it| it.path == file);
+        Some(own.map_or(file.starts_with('/'), |it| it.is_program_line(line)))
+    };
+    let cause = if panic.and_then(is_in_program) == Some(true) {
+        Cause::Panic
+    } else {
+        Cause::Violation
+    };
+    let message = panic
+        .unwrap_or(captured)
+        .split("\nnote: run with")
+        .next()
+        .unwrap_or_default();
+    Ending::Failed(cause, message.trim().chars().take(LONGEST_DETAIL).collect())
+}

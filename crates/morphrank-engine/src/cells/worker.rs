@@ -1,0 +1,251 @@
+//! One worker: its slot, its private folders, and a server for each test binary.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use morphrank_runtime::{NO_SITE, SERVE_VARIABLE};
+
+use super::environment::{self, PRIVATE_FOLDERS, SWITCHED_MAIN_STACK_BYTES};
+use super::{Attempt, Binaries, Ending, Request, Workshop};
+use crate::cargo::TestBinary;
+use crate::error::IoContext;
+use crate::linux::{Exit, Server, SharedSlot, force_remove};
+use crate::suite::Test;
+use crate::{Error, Result, roles};
+
+const KEPT_OUTPUT_BYTES: usize = 256 << 10;
+/// Each server holds two file descriptors.
+const MAX_SERVERS: usize = 16;
+
+pub(crate) struct Worker<'a> {
+    shop: &'a Workshop<'a>,
+    slot: SharedSlot,
+    private: PathBuf,
+    servers: HashMap<PathBuf, Server>,
+}
+
+impl<'a> Worker<'a> {
+    pub(super) fn new(shop: &'a Workshop<'a>, number: usize) -> Result<Self> {
+        let slot = SharedSlot::new()?;
+        if !slot
+            .scratch_folder
+            .set(shop.scratch.path().as_os_str().as_encoded_bytes())
+        {
+            return Err(Error::Input("the path in TMPDIR is too long".to_owned()));
+        }
+        slot.fixes_entropy.store(1, Relaxed);
+        slot.memory_limit
+            .store(shop.settings.memory_mib.saturating_mul(1 << 20), Relaxed);
+        let worker = Self {
+            shop,
+            slot,
+            private: shop.scratch.path().join(format!("w{number:04}")),
+            servers: HashMap::new(),
+        };
+        worker.empty_private_folders()?;
+        Ok(worker)
+    }
+
+    pub(super) fn stop_servers(&mut self) {
+        self.servers.clear();
+    }
+
+    /// The tests that libtest selects with the user's arguments.
+    pub fn list(&mut self, binary: &TestBinary) -> Result<Vec<String>> {
+        let arguments = &self.shop.settings.test_args;
+        let mut command = roles::launched(self.shop.scratch, &binary.launch.binary);
+        command.arg("--list").args(arguments);
+        environment::prepare(
+            &mut command,
+            binary,
+            &self.private,
+            self.shop.settings.seed,
+            false,
+        );
+        let minute = Duration::from_secs(60);
+        self.submit(&Request {
+            switch: None,
+            entropy: 0,
+            sites: 0,
+            fuel: None,
+            cpu: minute,
+            wall: minute,
+        });
+        let mut server = Server::start(command, &self.slot, usize::MAX)?.ok_or_else(no_launcher)?;
+        match server.run(&self.slot)? {
+            (Exit::Code(0), list) => {
+                let names = list
+                    .lines()
+                    .filter_map(|it| it.strip_suffix(": test").or(it.strip_suffix(": benchmark")));
+                Ok(names.map(str::to_owned).collect())
+            }
+            (_, output) if !arguments.is_empty() => Err(Error::Input(format!(
+                "the tests do not accept the arguments `{}`: {}",
+                arguments.join(" "),
+                output.trim()
+            ))),
+            (_, output) => Err(Error::NoUsableRelation(format!(
+                "the tests of {} cannot be listed; make `cargo test -- --list` pass first: {}",
+                binary.origin.target,
+                output.trim()
+            ))),
+        }
+    }
+
+    pub fn attempt(
+        &mut self,
+        binaries: &Binaries,
+        test: &Test,
+        request: &Request,
+    ) -> Result<Attempt> {
+        let gone = || {
+            Error::Bug(format!(
+                "the binary of {} is missing from a build",
+                test.name
+            ))
+        };
+        let binary = binaries
+            .all
+            .iter()
+            .find(|it| test.is_in(it))
+            .ok_or_else(gone)?;
+        if !self
+            .slot
+            .test_name
+            .set(test.origin.name.as_deref().unwrap_or_default().as_bytes())
+        {
+            return Err(Error::Input(format!(
+                "the name of the test {} is over 4095 bytes; shorten it",
+                test.name
+            )));
+        }
+        let stack = if binaries.are_switched {
+            SWITCHED_MAIN_STACK_BYTES
+        } else {
+            0
+        };
+        self.slot.stack_limit.store(stack, Relaxed);
+        self.shop.guard.isolate(&test.needs_solitude, || {
+            let attempt = self.run(binaries, binary, request)?;
+            Ok((
+                attempt,
+                self.slot.used_shared_resource.swap(0, Relaxed) != 0,
+            ))
+        })
+    }
+
+    fn run(
+        &mut self,
+        binaries: &Binaries,
+        binary: &TestBinary,
+        request: &Request,
+    ) -> Result<Attempt> {
+        let key = &binary.launch.binary;
+        // A server whose working folder was deleted and restored would still be in the old one.
+        let server = self
+            .servers
+            .remove(key)
+            .filter(|it| it.is_in(&binary.launch.folder));
+        let mut server = server.map_or_else(|| self.start_server(binaries, binary), Ok)?;
+        self.submit(request);
+        let started = Instant::now();
+        let (exit, output) = server.run(&self.slot)?;
+        let wall = started.elapsed();
+        if exit != Exit::ServerLost {
+            self.servers.insert(key.clone(), server);
+        }
+        self.empty_private_folders()?;
+        let ending = match self.slot.out_of_fuel.swap(0, Relaxed) {
+            0 => Ending::read(
+                exit,
+                &output,
+                binary.has_libtest,
+                &self.shop.program.sources,
+            ),
+            _ => Ending::OutOfFuel,
+        };
+        Ok(Attempt {
+            ending,
+            fuel: self.slot.fuel.load(Relaxed),
+            cpu: Duration::from_micros(self.slot.cpu_micros.load(Relaxed)),
+            wall,
+            reach: self.slot.take_reach(request.sites),
+        })
+    }
+
+    fn submit(&self, request: &Request) {
+        let slot = &self.slot;
+        slot.site
+            .store(request.switch.map_or(NO_SITE, |it| it.site), Relaxed);
+        slot.arm
+            .store(request.switch.map_or(0, |it| it.arm), Relaxed);
+        slot.records_reach
+            .store(u32::from(request.sites > 0), Relaxed);
+        slot.entropy.store(request.entropy, Relaxed);
+        slot.fuel.store(0, Relaxed);
+        slot.fuel_limit.store(request.fuel.unwrap_or(0), Relaxed);
+        slot.cpu_micros_limit
+            .store(request.cpu.as_micros() as u64, Relaxed);
+        slot.wall_millis_limit
+            .store(request.wall.as_millis() as u64, Relaxed);
+    }
+
+    fn start_server(&mut self, binaries: &Binaries, binary: &TestBinary) -> Result<Server> {
+        if self.servers.len() >= MAX_SERVERS {
+            self.servers.clear();
+        }
+        let settings = self.shop.settings;
+        let prepared = |mut command: Command| {
+            if binary.has_libtest {
+                command.args([
+                    roles::TEST_NAME,
+                    "--exact",
+                    "--test-threads=1",
+                    "--color=never",
+                    "--quiet",
+                ]);
+                let runs_ignored = settings
+                    .test_args
+                    .iter()
+                    .any(|it| it == "--ignored" || it == "--include-ignored");
+                command.args(runs_ignored.then_some("--include-ignored"));
+            }
+            environment::prepare(
+                &mut command,
+                binary,
+                &self.private,
+                settings.seed,
+                binaries.are_switched,
+            );
+            command
+        };
+        if !binaries.start_afresh {
+            let mut command = prepared(Command::new(&binary.launch.binary));
+            command.env(SERVE_VARIABLE, "1");
+            if let Some(server) = Server::start(command, &self.slot, KEPT_OUTPUT_BYTES)? {
+                return Ok(server);
+            }
+        }
+        let command = prepared(roles::launched(self.shop.scratch, &binary.launch.binary));
+        Server::start(command, &self.slot, KEPT_OUTPUT_BYTES)?.ok_or_else(no_launcher)
+    }
+
+    fn empty_private_folders(&self) -> Result<()> {
+        for folder in PRIVATE_FOLDERS.map(|(_, name)| self.private.join(name)) {
+            if !fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_none()) {
+                force_remove(&folder)
+                    .and_then(|()| fs::create_dir_all(&folder))
+                    .cannot_use("empty", &folder)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn no_launcher() -> Error {
+    Error::Bug("the process that starts tests ended early".to_owned())
+}

@@ -1,0 +1,31 @@
+//! Mutants → one build → cells.
+//!
+//! A binary that calls [`run`] must call [`play_role`] first thing in `main`, because the engine
+//! starts that same binary as cargo's compiler wrapper and test runner.
+
+mod baseline;
+mod cargo;
+mod cells;
+mod error;
+mod linux;
+mod pipeline;
+mod plain;
+mod program;
+mod roles;
+mod rows;
+mod scratch;
+mod settings;
+mod suite;
+mod switched;
+mod table;
+mod verify;
+
+pub use error::Error;
+pub use linux::stop_on_signals;
+pub use pipeline::{Finished, run};
+pub use program::{Program, Selection};
+pub use roles::play_role;
+pub use settings::{DEFAULT_MEMORY_MIB, Features, Progress, Settings};
+pub use verify::{Difference, Verification};
+
+type Result<T> = std::result::Result<T, Error>;

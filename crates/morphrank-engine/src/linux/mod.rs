@@ -1,0 +1,36 @@
+//! Everything that depends on the operating system, apart from the runtime itself.
+
+mod files;
+mod server;
+mod slot;
+mod watch;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+pub(crate) use files::{force_remove, symlink};
+pub(crate) use server::{Exit, Server, replace_process};
+pub(crate) use slot::SharedSlot;
+pub(crate) use watch::Watch;
+
+use crate::error::IoContext;
+use crate::{Error, Result};
+
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// Makes Ctrl-C end a run in good order, with [`Error::Interrupted`].
+pub fn stop_on_signals() -> Result<()> {
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::flag::register(signal, INTERRUPTED.clone()).cannot("handle signals")?;
+    }
+    Ok(())
+}
+
+pub(crate) fn check_interrupt() -> Result<()> {
+    if INTERRUPTED.load(Ordering::Relaxed) {
+        return Err(Error::Interrupted);
+    }
+    Ok(())
+}

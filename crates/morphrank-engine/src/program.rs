@@ -1,0 +1,202 @@
+//! The program under test: its packages, and the mutants that the user chose.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::{Metadata, MetadataCommand, Package, Target, TargetKind};
+use morphrank_mutate::{Filter, MutantsToml, OperatorSet, Sources};
+
+use crate::error::IoContext;
+use crate::{Error, Features, Result};
+
+/// What to mutate, and whose tests to run.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// By default, those that `cargo test` would take.
+    pub packages: Vec<String>,
+    pub whole_workspace: bool,
+    /// By default, the mutated packages and the members that depend on them.
+    pub test_packages: Vec<String>,
+    pub features: Features,
+    pub operators: OperatorSet,
+    pub filter: Filter,
+    /// How many mutants to draw, and the seed.
+    pub sample: Option<(usize, u64)>,
+}
+
+pub struct Program {
+    /// The workspace's root, canonical.
+    pub root: PathBuf,
+    /// Only the chosen mutants, but every file.
+    pub sources: Sources,
+    pub(crate) metadata: Metadata,
+    pub(crate) mutated: Vec<Package>,
+    pub(crate) tested: Vec<Package>,
+    pub(crate) features: Features,
+}
+
+impl Program {
+    /// Reads the crate or workspace in `folder`. Nothing is built or written.
+    pub fn open(folder: &Path, selection: &Selection) -> Result<Self> {
+        let metadata = read_metadata(folder)?;
+        let root = metadata.workspace_root.as_std_path();
+        let root = root.canonicalize().cannot_use("open", root)?;
+        let mutated = match &selection.packages[..] {
+            [] if selection.whole_workspace => metadata.packages.clone(),
+            [] => metadata
+                .workspace_default_packages()
+                .into_iter()
+                .cloned()
+                .collect(),
+            names => packages_named(&metadata, names, "--package")?,
+        };
+        let tested = match &selection.test_packages[..] {
+            [] => with_dependents(&metadata, &mutated),
+            names => packages_named(&metadata, names, "--test-package")?,
+        };
+
+        let config = MutantsToml::read(&root)?;
+        let options = config.options(selection.operators.clone());
+        let mut sources = morphrank_mutate::discover(&root, &crate_roots(&mutated), &options);
+        let config_filter = config.filter()?;
+        let mutations = &mut sources.mutations;
+        mutations
+            .retain(|it| config_filter.keeps(&it.mutant) && selection.filter.keeps(&it.mutant));
+        if let Some((count, seed)) = selection.sample {
+            let ids = mutations.iter().map(|it| it.mutant.id.as_str());
+            let chosen = morphrank_mutate::sample(ids, count, seed);
+            let mut positions = 0..;
+            mutations.retain(|_| {
+                positions
+                    .next()
+                    .is_some_and(|at| chosen.binary_search(&at).is_ok())
+            });
+        }
+
+        let features = Features {
+            named: [&selection.features.named[..], &config.features].concat(),
+            all: selection.features.all || config.all_features,
+            no_default: selection.features.no_default || config.no_default_features,
+        };
+        Ok(Self {
+            root,
+            sources,
+            metadata,
+            mutated,
+            tested,
+            features,
+        })
+    }
+
+    pub fn name(&self) -> String {
+        names(self.mutated.iter())
+    }
+
+    /// The flags with which `cargo test` builds the relations.
+    pub(crate) fn test_flags(&self) -> Vec<String> {
+        let mut targets = self.tested.iter().flat_map(|package| &package.targets);
+        let mut flags: Vec<String> = targets
+            .any(is_library)
+            .then(|| "--lib".to_owned())
+            .into_iter()
+            .collect();
+        flags.push("--tests".to_owned());
+        // The version tells a package from a namesake among its dependencies.
+        flags.extend(
+            self.tested
+                .iter()
+                .map(|it| format!("--package={}@{}", it.name, it.version)),
+        );
+        flags.extend(self.features.flags());
+        flags
+    }
+}
+
+pub(crate) fn read_metadata(folder: &Path) -> Result<Metadata> {
+    let shown = folder.display();
+    if !folder.join("Cargo.toml").is_file() {
+        let whole = folder.canonicalize().unwrap_or_default();
+        let above = whole.ancestors().find(|it| it.join("Cargo.toml").is_file());
+        let problem = if folder.exists() {
+            "has no Cargo.toml"
+        } else {
+            "does not exist"
+        };
+        let example = above
+            .map(|it| format!(", such as {}", it.display()))
+            .unwrap_or_default();
+        return Err(Error::Input(format!(
+            "{shown} {problem}; give the folder of a crate or workspace{example}"
+        )));
+    }
+    MetadataCommand::new()
+        .current_dir(folder)
+        .no_deps()
+        .exec()
+        .map_err(|error| {
+            Error::Input(match error {
+                cargo_metadata::Error::CargoMetadata { stderr } => {
+                    format!(
+                        "cargo cannot read {shown}/Cargo.toml:\n{}",
+                        stderr.trim_end()
+                    )
+                }
+                other => format!("cannot run cargo; is Rust installed and on the PATH? {other}"),
+            })
+        })
+}
+
+fn names<'a>(packages: impl Iterator<Item = &'a Package>) -> String {
+    packages
+        .map(|it| it.name.as_str())
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+fn packages_named(metadata: &Metadata, wanted: &[String], flag: &str) -> Result<Vec<Package>> {
+    let members = &metadata.packages;
+    if let Some(unknown) = wanted
+        .iter()
+        .find(|name| members.iter().all(|it| it.name != **name))
+    {
+        return Err(Error::Input(format!(
+            "{flag}: the workspace has no package `{unknown}`; it has {}",
+            names(members.iter())
+        )));
+    }
+    Ok(members
+        .iter()
+        .filter(|it| wanted.contains(&it.name))
+        .cloned()
+        .collect())
+}
+
+fn with_dependents(metadata: &Metadata, packages: &[Package]) -> Vec<Package> {
+    let mut found = packages.to_vec();
+    let uses = |user: &Package, used: &Package| {
+        user.dependencies
+            .iter()
+            .any(|it| it.path.as_deref() == used.manifest_path.parent())
+    };
+    while let Some(next) = metadata.packages.iter().find(|candidate| {
+        found.iter().all(|it| it.id != candidate.id) && found.iter().any(|it| uses(candidate, it))
+    }) {
+        found.push(next.clone());
+    }
+    found
+}
+
+pub(crate) fn is_library(target: &Target) -> bool {
+    use TargetKind::{CDyLib, DyLib, Lib, ProcMacro, RLib, StaticLib};
+    target
+        .kind
+        .iter()
+        .any(|it| matches!(it, Lib | RLib | DyLib | CDyLib | StaticLib | ProcMacro))
+}
+
+fn crate_roots(packages: &[Package]) -> Vec<PathBuf> {
+    let targets = packages.iter().flat_map(|package| &package.targets);
+    let mutable = targets.filter(|it| is_library(it) || it.is_bin());
+    let roots: BTreeSet<PathBuf> = mutable.map(|it| it.src_path.clone().into()).collect();
+    roots.into_iter().collect()
+}

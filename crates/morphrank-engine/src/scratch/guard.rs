@@ -1,0 +1,97 @@
+//! Keeps each cell from seeing the files that another wrote in the copy.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError, RwLock};
+
+use super::Scratch;
+use super::sync::{Verbatim, sync};
+use crate::Result;
+use crate::error::IoContext;
+use crate::linux::Watch;
+
+const WATCH_HINT: &str =
+    "watch for writes (raise fs.inotify.max_user_watches and max_user_instances) in";
+
+pub(crate) struct Guard {
+    /// Each guarded folder, and its backup.
+    folders: [(PathBuf, PathBuf); 2],
+    watch: Watch,
+    is_dirty: Mutex<bool>,
+    turns: RwLock<()>,
+}
+
+impl Guard {
+    pub fn new(scratch: &Scratch) -> Result<Self> {
+        let backup = scratch.path().join("backup");
+        Ok(Self {
+            folders: [
+                (scratch.tree(), backup.join("tree")),
+                (scratch.target().join("tmp"), backup.join("tmp")),
+            ],
+            watch: Watch::new().cannot_use(WATCH_HINT, scratch.path())?,
+            is_dirty: Mutex::new(false),
+            turns: RwLock::new(()),
+        })
+    }
+
+    /// Takes the files as they are now for the state that each cell starts from.
+    pub fn remember(&self) -> Result<()> {
+        for (folder, backup) in &self.folders {
+            fs::create_dir_all(folder).cannot_use("create", folder)?;
+            sync(folder, backup, &mut Verbatim)?;
+        }
+        self.watch_afresh()
+    }
+
+    /// Runs `cell`, which also says whether it used something shared outside the copy.
+    ///
+    /// Cells run side by side until one writes. Those that may have seen the write then run again,
+    /// each alone and from restored files. `needs_solitude` remembers who the writers are.
+    pub fn isolate<T>(
+        &self,
+        needs_solitude: &AtomicBool,
+        mut cell: impl FnMut() -> Result<(T, bool)>,
+    ) -> Result<T> {
+        if !needs_solitude.load(Relaxed) {
+            let _turn = self.turns.read().unwrap_or_else(PoisonError::into_inner);
+            // A cell may fail to start because another has just removed its folder.
+            let outcome = cell();
+            if !self.is_dirty() && !matches!(outcome, Ok((_, true))) {
+                return outcome.map(|(result, _)| result);
+            }
+        }
+        let _turn = self.turns.write().unwrap_or_else(PoisonError::into_inner);
+        self.restore()?;
+        let (result, used_shared) = cell()?;
+        needs_solitude.fetch_or(used_shared || self.is_dirty(), Relaxed);
+        self.restore()?;
+        Ok(result)
+    }
+
+    fn is_dirty(&self) -> bool {
+        let mut is_dirty = self.is_dirty.lock().unwrap_or_else(PoisonError::into_inner);
+        *is_dirty |= self.watch.saw_writes();
+        *is_dirty
+    }
+
+    fn restore(&self) -> Result<()> {
+        if !self.is_dirty() {
+            return Ok(());
+        }
+        self.folders
+            .iter()
+            .try_for_each(|(folder, backup)| sync(backup, folder, &mut Verbatim))?;
+        self.watch_afresh()
+    }
+
+    fn watch_afresh(&self) -> Result<()> {
+        self.folders
+            .iter()
+            .try_for_each(|(folder, _)| self.watch.add(folder).cannot_use(WATCH_HINT, folder))?;
+        self.watch.saw_writes();
+        *self.is_dirty.lock().unwrap_or_else(PoisonError::into_inner) = false;
+        Ok(())
+    }
+}

@@ -1,0 +1,98 @@
+//! Makes one folder equal to another, touching only what differs.
+
+use std::collections::HashSet;
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use crate::Result;
+use crate::error::IoContext;
+use crate::linux::{check_interrupt, force_remove, symlink};
+
+/// Decides what a copy holds.
+pub(super) trait Rules {
+    fn leaves_out(&mut self, _folder: &Path) -> bool {
+        false
+    }
+
+    /// Where the copy of `link` is to point.
+    fn link_target(&mut self, link: &Path) -> io::Result<PathBuf> {
+        fs::read_link(link)
+    }
+}
+
+/// Copies everything as it is.
+pub(super) struct Verbatim;
+
+impl Rules for Verbatim {}
+
+pub(super) fn sync(from: &Path, to: &Path, rules: &mut impl Rules) -> Result<()> {
+    check_interrupt()?;
+    match sync_entry(from, to, rules) {
+        // What cannot be read, or has just gone, is of no use to the user's own build either.
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound) => Ok(()),
+        Err(error) if error.kind() == ErrorKind::PermissionDenied && File::open(from).is_err() => {
+            Ok(())
+        }
+        Err(error) => Err(error).cannot_use("copy", from),
+        Ok(children) => children
+            .iter()
+            .try_for_each(|name| sync(&from.join(name), &to.join(name), rules)),
+    }
+}
+
+/// Gives the names in `from`, if it is a folder.
+fn sync_entry(from: &Path, to: &Path, rules: &mut impl Rules) -> io::Result<HashSet<PathBuf>> {
+    let source = fs::symlink_metadata(from)?;
+    let copy = fs::symlink_metadata(to).ok();
+    if source.is_dir() {
+        if !rules.leaves_out(from) {
+            return sync_folder(
+                from,
+                to,
+                copy.is_some_and(|it| it.is_dir() && !it.permissions().readonly()),
+            );
+        }
+    } else if source.is_symlink() {
+        let target = rules.link_target(from)?;
+        if fs::read_link(to).ok().as_ref() != Some(&target) {
+            force_remove(to)?;
+            symlink(target, to)?;
+        }
+    } else if source.is_file() && !copy.is_some_and(|it| looks_equal(&source, &it)) {
+        force_remove(to)?;
+        fs::copy(from, to)?;
+        File::open(to)?.set_modified(source.modified()?)?;
+    }
+    Ok(HashSet::new())
+}
+
+fn sync_folder(from: &Path, to: &Path, exists: bool) -> io::Result<HashSet<PathBuf>> {
+    let names = |folder: &Path| -> io::Result<HashSet<PathBuf>> {
+        fs::read_dir(folder)?
+            .map(|entry| Ok(entry?.file_name().into()))
+            .collect()
+    };
+    let wanted = names(from)?;
+    if exists {
+        names(to)?
+            .difference(&wanted)
+            .try_for_each(|extra| force_remove(&to.join(extra)))?;
+    } else {
+        force_remove(to)?;
+        fs::create_dir_all(to)?;
+    }
+    Ok(wanted)
+}
+
+fn looks_equal(source: &Metadata, copy: &Metadata) -> bool {
+    let looks = |file: &Metadata| {
+        (
+            file.is_file(),
+            file.len(),
+            file.modified().ok(),
+            file.permissions(),
+        )
+    };
+    looks(source) == looks(copy)
+}

@@ -1,0 +1,58 @@
+//! How a run is to be made.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use regex::Regex;
+
+pub const DEFAULT_MEMORY_MIB: u64 = 2048;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub jobs: usize,
+    pub seed: u64,
+    pub first_kill: bool,
+    /// How many mutants to check against plain edits.
+    pub verify: usize,
+    /// Give every mutant a build of its own.
+    pub no_switch: bool,
+    /// If there are any, a relation's name must match one.
+    pub relations: Vec<Regex>,
+    /// For libtest, as after `cargo test --`.
+    pub test_args: Vec<String>,
+    /// For one cell; by default it follows from the relation's unmutated run.
+    pub timeout: Option<Duration>,
+    /// For the build of one mutant; by default it follows from the first build.
+    pub build_timeout: Option<Duration>,
+    pub memory_mib: u64,
+    /// Left out of the scratch copy.
+    pub run_folder: PathBuf,
+}
+
+/// Cargo's feature flags.
+#[derive(Clone, Debug, Default)]
+pub struct Features {
+    pub named: Vec<String>,
+    pub all: bool,
+    pub no_default: bool,
+}
+
+impl Features {
+    pub(crate) fn flags(&self) -> Vec<String> {
+        let mut flags: Vec<String> = self
+            .named
+            .iter()
+            .map(|it| format!("--features={it}"))
+            .collect();
+        flags.extend(self.all.then(|| "--all-features".to_owned()));
+        flags.extend(self.no_default.then(|| "--no-default-features".to_owned()));
+        flags
+    }
+}
+
+/// Hears how far a run has come.
+pub trait Progress: Sync {
+    /// A phase begins, with this many steps if that is known.
+    fn phase(&self, name: &str, steps: Option<usize>);
+    fn step(&self);
+}

@@ -1,0 +1,203 @@
+//! The matrix while it is being filled.
+
+use std::collections::HashMap;
+
+use morphrank_matrix::{Cell, Excluded, Outcome, Row, Status};
+use morphrank_mutate::{Fate, Mutation, Switch};
+
+use crate::baseline::Column;
+use crate::cells::{Binaries, Pool};
+use crate::plain::PlainBuilder;
+use crate::rows::RowFiller;
+use crate::{Program, Progress, Result};
+
+pub(crate) struct Table<'a> {
+    fates: &'a [Fate],
+    pub columns: Vec<Column>,
+    /// A row has the status `Error` until it is filled.
+    pub rows: Vec<Row>,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(program: &Program, fates: &'a [Fate], columns: Vec<Column>) -> Self {
+        let row = |(mutation, fate): (&Mutation, &Fate)| {
+            let (status, note) = match fate {
+                Fate::Unviable(reason) => (Status::Unviable, Some(reason.clone())),
+                Fate::NotBuilt => (Status::NotBuilt, None),
+                Fate::SameValue => (
+                    Status::Error,
+                    Some("the constant keeps its value".to_owned()),
+                ),
+                Fate::Switched(_) | Fate::Alone => (Status::Error, None),
+            };
+            Row {
+                mutant: mutation.mutant.clone(),
+                status,
+                cells: Vec::new(),
+                note,
+            }
+        };
+        let rows = program
+            .sources
+            .mutations
+            .iter()
+            .zip(fates)
+            .map(row)
+            .collect();
+        Self {
+            fates,
+            columns,
+            rows,
+        }
+    }
+
+    /// Gives the relations that stopped passing on the way. Their columns are gone.
+    pub fn fill_switched(
+        &mut self,
+        binaries: &Binaries,
+        pool: &Pool<'_>,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Excluded>> {
+        let settings = pool.shop.settings;
+        let switches = self
+            .fates
+            .iter()
+            .enumerate()
+            .filter_map(|(index, fate)| match fate {
+                Fate::Switched(switch) => Some((index, *switch)),
+                _ => None,
+            });
+        let mut pending: Vec<(usize, Switch)> = switches.collect();
+        let mut excluded = Vec::new();
+        while !pending.is_empty() && !self.columns.is_empty() {
+            progress.phase("running mutants", Some(pending.len()));
+            let (columns, reaching) = (&self.columns, self.columns_by_site());
+            let filled = pool.map(&pending, |worker, &(_, switch)| {
+                let filler = RowFiller {
+                    columns,
+                    binaries,
+                    settings,
+                    switch: Some(switch),
+                };
+                let cells = filler.fill(
+                    worker,
+                    reaching.get(&switch.reach).map_or(&[], Vec::as_slice),
+                );
+                progress.step();
+                cells
+            })?;
+            pool.map(columns, |worker, column| {
+                column.recheck(worker, binaries, settings)
+            })?;
+            for (&(index, _), cells) in pending.iter().zip(filled) {
+                self.set(index, cells);
+            }
+            excluded.extend(self.drop_broken_columns());
+            // A row that stopped at a first kill may have just lost that kill.
+            pending.retain(|&(index, _)| {
+                let row = &self.rows[index];
+                row.status == Status::Survived
+                    && row.cells.iter().any(|it| it.outcome == Outcome::NotRun)
+            });
+        }
+        Ok(excluded)
+    }
+
+    /// Nothing records reach for these mutants, so every relation counts as reaching them.
+    pub fn fill_alone(
+        &mut self,
+        plain: &PlainBuilder<'_>,
+        pool: &Pool<'_>,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let all = self.cheapest_first();
+        let count = self
+            .fates
+            .iter()
+            .filter(|fate| **fate == Fate::Alone)
+            .count();
+        if count > 0 {
+            progress.phase("building mutants alone", Some(count));
+        }
+        for (index, fate) in self.fates.iter().enumerate() {
+            if *fate == Fate::SameValue {
+                let passed = |relation: u32| Cell {
+                    relation,
+                    outcome: Outcome::Passed,
+                    detail: None,
+                };
+                self.set(index, (0..all.len() as u32).map(passed).collect());
+            } else if *fate == Fate::Alone {
+                match plain.mutated(&pool.shop.program.sources.mutations[index])? {
+                    Ok(binaries) => {
+                        let (columns, settings) = (&self.columns, pool.shop.settings);
+                        let filler = RowFiller {
+                            columns,
+                            binaries: &binaries,
+                            settings,
+                            switch: None,
+                        };
+                        self.set(index, filler.fill_on(pool, &all)?);
+                    }
+                    Err(reason) => {
+                        (self.rows[index].status, self.rows[index].note) =
+                            (Status::Unviable, Some(reason))
+                    }
+                }
+                progress.step();
+            }
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, index: usize, cells: Vec<Cell>) {
+        self.rows[index].status = Status::of(&cells);
+        self.rows[index].cells = cells;
+    }
+
+    /// By fuel, which unlike time gives the same order on every run.
+    fn cheapest_first(&self) -> Vec<u32> {
+        let mut order: Vec<u32> = (0..self.columns.len() as u32).collect();
+        order.sort_by_key(|&it| self.columns[it as usize].unmutated.fuel);
+        order
+    }
+
+    fn columns_by_site(&self) -> HashMap<u32, Vec<u32>> {
+        let mut reaching: HashMap<u32, Vec<u32>> = HashMap::new();
+        for number in self.cheapest_first() {
+            for &site in &self.columns[number as usize].unmutated.reach {
+                reaching.entry(site).or_default().push(number);
+            }
+        }
+        reaching
+    }
+
+    fn drop_broken_columns(&mut self) -> Vec<Excluded> {
+        let mut excluded = Vec::new();
+        let mut new_numbers: Vec<Option<u32>> = Vec::new();
+        for mut column in std::mem::take(&mut self.columns) {
+            let reason = column.broken.take();
+            new_numbers.push(reason.is_none().then_some(self.columns.len() as u32));
+            match reason {
+                Some(reason) => excluded.push(Excluded {
+                    name: column.test.name,
+                    reason,
+                }),
+                None => self.columns.push(column),
+            }
+        }
+        for row in self
+            .rows
+            .iter_mut()
+            .filter(|row| !excluded.is_empty() && row.status.is_built())
+        {
+            row.cells.retain_mut(|cell| {
+                new_numbers[cell.relation as usize]
+                    .map(|new| cell.relation = new)
+                    .is_some()
+            });
+            row.status = Status::of(&row.cells);
+        }
+        excluded
+    }
+}

@@ -1,0 +1,38 @@
+//! What runs inside the program under test: the switch, reach, fuel and the fork server.
+//!
+//! The engine uses this crate as an ordinary dependency for the [`Slot`] that both sides share.
+//! It also compiles [`SOURCES`] with the feature `linked`, and links that into the program.
+
+#![no_std]
+#![expect(unsafe_code, reason = "it calls the C library, with no dependency")]
+
+#[cfg(all(
+    feature = "linked",
+    target_env = "gnu",
+    not(target_feature = "crt-static")
+))]
+mod interpose;
+mod linux;
+mod server;
+mod slot;
+#[cfg(feature = "linked")]
+mod switch;
+
+pub use server::{fix_addresses, serve};
+pub use slot::*;
+#[cfg(feature = "linked")]
+pub use switch::{at, enter, tick};
+
+/// This crate's files, by name.
+#[cfg(not(feature = "linked"))]
+pub const SOURCES: [(&str, &str); 6] = [
+    ("lib.rs", include_str!("lib.rs")),
+    ("interpose.rs", include_str!("interpose.rs")),
+    ("linux.rs", include_str!("linux.rs")),
+    ("server.rs", include_str!("server.rs")),
+    ("slot.rs", include_str!("slot.rs")),
+    ("switch.rs", include_str!("switch.rs")),
+];
+
+/// The symbol that makes the linker keep the runtime in a binary that never names it.
+pub const ANCHOR: &str = "morphrank_start";

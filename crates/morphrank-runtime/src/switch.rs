@@ -1,0 +1,75 @@
+//! What the switched source calls, and the hook that runs before the program's `main`.
+
+use core::ptr::null_mut;
+use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+use crate::linux::{self, c_char, c_int};
+use crate::Slot;
+
+static SLOT: AtomicPtr<Slot> = AtomicPtr::new(null_mut());
+
+/// `None` when the program runs outside a cell, where it behaves as the original.
+#[inline(always)]
+pub(crate) fn slot() -> Option<&'static Slot> {
+    // SAFETY: it is null, or a mapping that lasts as long as the process.
+    unsafe { SLOT.load(Relaxed).as_ref() }
+}
+
+// The functions below are never inlined: the program is built unoptimised, and each copy would
+// lengthen its build and its stack frames.
+
+/// The arm to take at `site`; 0 is the original.
+#[inline(never)]
+pub fn at(site: u32) -> u32 {
+    let Some(slot) = slot() else { return 0 };
+    if slot.records_reach.load(Relaxed) != 0 {
+        if let Some(reached) = slot.reach.get(site as usize) {
+            reached.store(1, Relaxed);
+        }
+    }
+    if slot.site.load(Relaxed) == site {
+        slot.arm.load(Relaxed)
+    } else {
+        0
+    }
+}
+
+/// The entry of a function, which is a site and costs fuel.
+#[inline(never)]
+pub fn enter(function: u32) -> u32 {
+    tick();
+    at(function)
+}
+
+/// Burns one unit of fuel. Threads can lose each other's counts, which only makes it last longer.
+#[inline(never)]
+pub fn tick() {
+    let Some(slot) = slot() else { return };
+    let used = slot.fuel.load(Relaxed) + 1;
+    slot.fuel.store(used, Relaxed);
+    if used > slot.fuel_limit.load(Relaxed).wrapping_sub(1) {
+        // Not a panic, which `should_panic` or `catch_unwind` would swallow.
+        slot.out_of_fuel.store(1, Relaxed);
+        // SAFETY: it ends the process.
+        unsafe { linux::_exit(1) }
+    }
+}
+
+/// The priority puts it ahead of the program's own constructors, which then run in each cell.
+#[used]
+#[link_section = ".init_array.00200"]
+static START: unsafe extern "C" fn(c_int, *mut *const c_char) = morphrank_start;
+
+/// glibc hands constructors the argument list. Other C libraries do not, so there no server
+/// starts, and the engine falls back to a process for each cell.
+#[no_mangle]
+unsafe extern "C" fn morphrank_start(count: c_int, arguments: *mut *const c_char) {
+    let Some(slot) = Slot::attach() else { return };
+    SLOT.store((slot as *const Slot).cast_mut(), Relaxed);
+    if cfg!(target_env = "gnu") && !linux::getenv(b"MORPHRANK_SERVE\0".as_ptr().cast()).is_null() {
+        crate::serve(slot);
+        if count > 1 && slot.test_name.bytes().next().is_some() {
+            *arguments.add(1) = core::ptr::addr_of!(slot.test_name).cast();
+        }
+    }
+}

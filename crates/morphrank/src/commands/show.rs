@@ -1,0 +1,177 @@
+//! `morphrank show`: one mutant's diff, and what killed it.
+
+use std::fmt::Write as _;
+use std::io::{self, Write as _};
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use morphrank_engine::{Program, Selection};
+use morphrank_matrix::{Mutant, Outcome, Row, Run, STORE_FILE, Status, Store, is_run_folder};
+use similar::TextDiff;
+
+use crate::run_folder;
+
+const EXAMPLES: &str = "\
+Examples:
+  morphrank show m3f9a1c07be52d4
+  morphrank show 'src/lib.rs:12:9: replace + with -' my-crate
+  morphrank show src/lib.rs:12: --out nightly.out";
+const MOST_LISTED: usize = 20;
+
+/// Show a mutant's diff, the relations that kill it, and how they failed
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Its id or its name, or a part that only one mutant has
+    mutant: String,
+    /// The folder of the program, or a run folder
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// The run folder [default: morphrank.out in the program]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let in_program = || {
+        if is_run_folder(&args.dir) {
+            args.dir.clone()
+        } else {
+            args.dir.join(run_folder::DEFAULT_NAME)
+        }
+    };
+    let folder = args.out.clone().unwrap_or_else(in_program);
+    let text = if is_run_folder(&folder) {
+        let run = Store::open(folder.join(STORE_FILE))?.load()?;
+        let row = &run.rows[find(run.rows.iter().map(|row| &row.mutant), &args.mutant)?];
+        let source = run.sources.get(&row.mutant.file).map_or("", String::as_str);
+        change(&row.mutant, source) + &results(&run, row)?
+    } else if args.out.is_some() {
+        bail!(
+            "{} is not a run folder: it has no {STORE_FILE}",
+            folder.display()
+        );
+    } else {
+        let every_operator = Selection {
+            operators: "all".parse()?,
+            ..Selection::default()
+        };
+        let sources = Program::open(&args.dir, &every_operator)?.sources;
+        let found =
+            &sources.mutations[find(sources.mutations.iter().map(|it| &it.mutant), &args.mutant)?];
+        change(&found.mutant, &sources.files[found.file].text)
+            + "\nNot run yet: `morphrank run` finds its killers.\n"
+    };
+    Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+fn find<'a>(mutants: impl Iterator<Item = &'a Mutant>, wanted: &str) -> Result<usize> {
+    let wanted = wanted.trim();
+    let mut found: Vec<(usize, &Mutant)> = mutants
+        .enumerate()
+        .filter(|(_, it)| it.id.starts_with(wanted) || it.name.contains(wanted))
+        .collect();
+    if let Some(&exact) = found
+        .iter()
+        .find(|(_, it)| it.id == wanted || it.name == wanted)
+    {
+        found = vec![exact];
+    }
+    match &found[..] {
+        [] => bail!(
+            "no mutant has the id or name `{wanted}`; mutants.json and `morphrank list` give them"
+        ),
+        [(index, _)] => Ok(*index),
+        several => {
+            let lines = several
+                .iter()
+                .take(MOST_LISTED)
+                .map(|(_, it)| format!("\n  {}  {}", it.id, it.name));
+            bail!(
+                "`{wanted}` fits {} mutants; give one's id:{}",
+                several.len(),
+                lines.collect::<String>()
+            )
+        }
+    }
+}
+
+fn change(mutant: &Mutant, source: &str) -> String {
+    let (before, after) = (
+        source.get(..mutant.span.start),
+        source.get(mutant.span.end..),
+    );
+    let edited = [
+        before.unwrap_or_default(),
+        &mutant.replacement,
+        after.unwrap_or_default(),
+    ]
+    .concat();
+    let diff = TextDiff::from_lines(source, &edited);
+    let (old, new) = (format!("a/{}", mutant.file), format!("b/{}", mutant.file));
+    let (name, id, operator) = (&mutant.name, &mutant.id, &mutant.operator);
+    format!(
+        "{name}\nid {id}, operator {operator}\n\n{}",
+        diff.unified_diff().header(&old, &new)
+    )
+}
+
+fn results(run: &Run, row: &Row) -> Result<String> {
+    let count = |wanted: Outcome| {
+        row.cells
+            .iter()
+            .filter(|cell| cell.outcome == wanted)
+            .count()
+    };
+    let mut text = format!(
+        "\n{}",
+        match row.status {
+            Status::Killed => "killed",
+            Status::Timeout => "timeout: killed by hangs alone",
+            Status::Survived => "survived: relations reach it, and none notices",
+            Status::Unreached => "unreached: no relation runs this code",
+            Status::Unviable => "unviable: it does not compile",
+            Status::NotBuilt => "not_built: `cfg` removes this code",
+            Status::Equivalent => "equivalent",
+            Status::Error => "error: morphrank could not tell",
+        }
+    );
+    writeln!(
+        text,
+        "{}",
+        row.note
+            .as_ref()
+            .map(|note| format!(" ({note})"))
+            .unwrap_or_default()
+    )?;
+    for cell in &row.cells {
+        if let Outcome::Killed(cause) = cell.outcome {
+            let cause = format!("{cause:?}").to_lowercase();
+            writeln!(
+                text,
+                "  by {} ({cause})",
+                run.relations[cell.relation as usize].name
+            )?;
+            cell.detail
+                .iter()
+                .flat_map(|it| it.lines())
+                .try_for_each(|line| writeln!(text, "      {line}"))?;
+        }
+    }
+    if row.status.is_built() {
+        let (passed, unreached) = (
+            count(Outcome::Passed),
+            run.relations.len() - row.cells.len(),
+        );
+        let stopped = if run.info.first_kill {
+            format!(", not run: {}", count(Outcome::NotRun))
+        } else {
+            String::new()
+        };
+        writeln!(
+            text,
+            "relations that passed: {passed}, that do not reach it: {unreached}{stopped}"
+        )?;
+    }
+    Ok(text)
+}

@@ -1,0 +1,81 @@
+//! Shows a run's progress on stderr: a bar on a terminal, plain lines elsewhere.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use morphrank_engine::Progress;
+
+const BETWEEN_LINES: Duration = Duration::from_secs(15);
+
+pub struct Console {
+    bar: ProgressBar,
+    /// When the last plain line was written; `None` on a terminal.
+    last_line: Option<Mutex<Instant>>,
+}
+
+impl Console {
+    pub fn new() -> Self {
+        let is_terminal = io::stderr().is_terminal();
+        let bar = if is_terminal {
+            ProgressBar::new_spinner()
+        } else {
+            ProgressBar::hidden()
+        };
+        Self {
+            last_line: (!is_terminal).then(|| Mutex::new(Instant::now())),
+            bar,
+        }
+    }
+
+    fn write_line(&self, line: &str, pause: Duration) {
+        let Some(last_line) = &self.last_line else {
+            return;
+        };
+        let mut last_line = last_line.lock().unwrap_or_else(PoisonError::into_inner);
+        if last_line.elapsed() >= pause {
+            *last_line = Instant::now();
+            // A closed log must not end the run.
+            let _ = writeln!(io::stderr(), "{line}");
+        }
+    }
+}
+
+impl Progress for Console {
+    fn phase(&self, name: &str, steps: Option<usize>) {
+        let template = match steps {
+            Some(_) => "{spinner} {msg} [{bar:30}] {pos}/{len}, {eta} left",
+            None => "{spinner} {msg}, {elapsed}",
+        };
+        let style = ProgressStyle::with_template(template).expect("the template is valid");
+        self.bar.set_style(style.progress_chars("=> "));
+        self.bar.reset();
+        self.bar.set_length(steps.unwrap_or(0) as u64);
+        self.bar.set_message(name.to_owned());
+        self.bar.enable_steady_tick(Duration::from_millis(120));
+        let count = steps.map(|steps| format!(" ({steps})")).unwrap_or_default();
+        self.write_line(&format!("{name}{count}"), Duration::ZERO);
+    }
+
+    fn step(&self) {
+        self.bar.inc(1);
+        if let Some(steps) = self.bar.length().filter(|&steps| steps > 0) {
+            let (name, done, left) = (
+                self.bar.message(),
+                self.bar.position(),
+                HumanDuration(self.bar.eta()),
+            );
+            self.write_line(
+                &format!("{name}: {done}/{steps}, {left} left"),
+                BETWEEN_LINES,
+            );
+        }
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

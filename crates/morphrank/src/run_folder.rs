@@ -1,0 +1,76 @@
+//! Writes the run folder.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use morphrank_matrix::{MATRIX_FILE, MUTANTS_FILE, Run, STORE_FILE, Store, is_run_folder};
+use morphrank_rank::Ranking;
+
+pub const DEFAULT_NAME: &str = "morphrank.out";
+const RANKING_FILE: &str = "ranking.json";
+
+/// Refuses, before any work is done, a folder that a run could not or should not write.
+pub fn check(folder: &Path) -> Result<()> {
+    let shown = folder.display();
+    if is_run_folder(folder) {
+        Store::open(folder.join(STORE_FILE))?;
+    } else if folder.exists()
+        && !fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
+    {
+        bail!(
+            "{shown} holds something other than a morphrank run; choose a new or empty folder with --out"
+        );
+    }
+    let nearest = folder
+        .ancestors()
+        .find(|it| it.exists())
+        .unwrap_or(Path::new("."));
+    tempfile::tempfile_in(nearest)
+        .with_context(|| format!("cannot write in {shown}; choose another folder with --out"))?;
+    Ok(())
+}
+
+pub fn write(folder: &Path, run: &Run, ranking: Option<&Ranking>) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    let store = folder.join(STORE_FILE);
+    let mut store = if is_run_folder(folder) {
+        Store::open(store)?
+    } else {
+        Store::create(store)?
+    };
+    store.save(run)?;
+    write_file(folder, MATRIX_FILE, |out| {
+        morphrank_matrix::write_matrix_csv(run, out)
+    })?;
+    write_file(folder, MUTANTS_FILE, |out| {
+        morphrank_matrix::write_mutants_json(run, out)
+    })?;
+    match ranking {
+        Some(ranking) => write_file(folder, RANKING_FILE, |out| {
+            out.write_all(ranking.to_json().as_bytes())
+        }),
+        // That of an earlier run would pass for this one's.
+        None if folder.join(RANKING_FILE).exists() => {
+            Ok(fs::remove_file(folder.join(RANKING_FILE))?)
+        }
+        None => Ok(()),
+    }
+}
+
+/// A reader sees the old file or the new one, never half of either.
+fn write_file(
+    folder: &Path,
+    name: &str,
+    content: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+) -> Result<()> {
+    let (draft, path) = (folder.join(format!(".{name}.new")), folder.join(name));
+    let written = File::create(&draft).and_then(|file| {
+        let mut out = BufWriter::new(file);
+        content(&mut out)?;
+        out.flush()?;
+        fs::rename(&draft, &path)
+    });
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
