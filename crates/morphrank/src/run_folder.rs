@@ -47,6 +47,10 @@ pub fn write(folder: &Path, run: &Run, ranking: Option<&Ranking>) -> Result<()> 
     write_file(folder, MUTANTS_FILE, |out| {
         morphrank_matrix::write_mutants_json(run, out)
     })?;
+    let page = morphrank_report::html_page(&morphrank_report::Report::of_run(run, ranking)?);
+    write_file(folder, morphrank_report::HTML_FILE, |out| {
+        out.write_all(page.as_bytes())
+    })?;
     match ranking {
         Some(ranking) => write_file(folder, RANKING_FILE, |out| {
             out.write_all(ranking.to_json().as_bytes())

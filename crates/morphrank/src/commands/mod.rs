@@ -4,6 +4,7 @@ pub mod experiment;
 mod list;
 mod program;
 pub mod rank;
+mod report;
 mod run;
 mod show;
 
@@ -14,6 +15,7 @@ pub enum Command {
     Show(show::Args),
     Rank(rank::Args),
     Experiment(experiment::Args),
+    Report(report::Args),
 }
 
 impl Command {
@@ -24,6 +26,7 @@ impl Command {
             Self::Show(args) => show::run(args),
             Self::Rank(args) => rank::run(args),
             Self::Experiment(args) => experiment::run(args),
+            Self::Report(args) => report::run(args),
         }
     }
 }

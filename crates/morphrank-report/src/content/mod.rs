@@ -1,0 +1,141 @@
+//! What the page, the Markdown and the LaTeX all say, in no format's syntax.
+
+pub(crate) mod answer;
+pub(crate) mod tables;
+
+use std::borrow::Cow;
+
+use morphrank_matrix::{Row, Status};
+
+use crate::Report;
+
+/// Prose with the user's own text set apart, so that each format can keep it literal.
+#[derive(Clone, Default)]
+pub(crate) struct Text(Vec<Span>);
+
+#[derive(Clone)]
+enum Span {
+    Prose(String),
+    Code(String),
+}
+
+impl Text {
+    pub fn prose(mut self, text: impl Into<String>) -> Self {
+        self.0.push(Span::Prose(text.into()));
+        self
+    }
+
+    pub fn code(mut self, text: &str) -> Self {
+        self.0.push(Span::Code(one_line(text)));
+        self
+    }
+
+    pub fn render(&self, prose: impl Fn(&str) -> String, code: impl Fn(&str) -> String) -> String {
+        let render = |span: &Span| match span {
+            Span::Prose(text) => prose(text),
+            Span::Code(text) => code(text),
+        };
+        self.0.iter().map(render).collect()
+    }
+}
+
+pub(crate) fn prose(text: impl Into<String>) -> Text {
+    Text::default().prose(text)
+}
+
+pub(crate) fn code(text: &str) -> Text {
+    Text::default().code(text)
+}
+
+pub(crate) fn one_line(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+/// At most `most` characters, the last three of them dots if any were cut.
+pub(crate) fn shortened(text: &str, most: usize) -> Cow<'_, str> {
+    match text.chars().nth(most) {
+        None => text.into(),
+        Some(_) => text.chars().take(most - 3).chain("...".chars()).collect(),
+    }
+}
+
+/// Mutants that escaped in the same way.
+pub(crate) struct Survivors<'a> {
+    pub title: &'static str,
+    pub advice: &'static str,
+    pub rows: Vec<&'a Row>,
+}
+
+/// The groups that are not empty.
+pub(crate) fn survivors<'a>(report: &'a Report) -> Vec<Survivors<'a>> {
+    let survived = match report.known.reach {
+        true => (
+            "Reached but not noticed",
+            "Relations run this code and pass anyway, so one needs a stronger check.",
+        ),
+        false => (
+            "Not killed",
+            "The matrix does not say whether any relation runs this code.",
+        ),
+    };
+    let unreached = (
+        "Never reached",
+        "No relation runs this code, so it needs a new relation or new inputs.",
+    );
+    let group = |(status, (title, advice))| Survivors {
+        title,
+        advice,
+        rows: report.rows_with(status).collect(),
+    };
+    let groups = [(Status::Survived, survived), (Status::Unreached, unreached)].map(group);
+    groups
+        .into_iter()
+        .filter(|group| !group.rows.is_empty())
+        .collect()
+}
+
+/// What to say where [`survivors`] finds none.
+pub(crate) fn no_survivors(report: &Report) -> &'static str {
+    match report.run.built_rows().next() {
+        Some(_) => "No mutant survived.",
+        None => "No mutant was built.",
+    }
+}
+
+/// Each of these can change how the results should be read.
+pub(crate) fn caveats(report: &Report) -> Vec<Text> {
+    let run = &report.run;
+    let excluded = run.excluded.iter().map(|relation| {
+        let reason = relation.reason.lines().next().unwrap_or_default();
+        prose("Excluded: ")
+            .code(&relation.name)
+            .prose(", which ")
+            .code(reason)
+    });
+    let unstable = run.relations.iter().filter(|r| r.unstable).map(|relation| {
+        let meaning = " reaches different code from run to run, so its results may vary.";
+        prose("Unstable: ").code(&relation.name).prose(meaning)
+    });
+    let warnings = run
+        .info
+        .warnings
+        .iter()
+        .map(|text| prose("Warning: ").code(text));
+    excluded.chain(unstable).chain(warnings).collect()
+}
+
+/// What it takes to repeat the results.
+pub(crate) fn provenance(report: &Report) -> String {
+    let info = &report.run.info;
+    let mut parts = vec![format!("morphrank {}", env!("CARGO_PKG_VERSION"))];
+    if !info.rustc_version.is_empty() {
+        parts.push(info.rustc_version.clone());
+    }
+    parts.extend(
+        report
+            .ranking
+            .map(|it| format!("the {} strategy", it.options.strategy)),
+    );
+    let seed = report.ranking.map_or(info.seed, |it| it.options.seed);
+    format!("Made with {} and seed {seed}.", parts.join(", "))
+}

@@ -1,0 +1,275 @@
+//! The tables of a report.
+
+use std::collections::{BTreeMap, HashSet};
+
+use morphrank_matrix::Status;
+use morphrank_rank::Ranking;
+use serde_json::Value;
+
+use super::{Text, code, prose};
+use crate::Report;
+use crate::findings::{Data, Finding, Observation};
+use crate::numbers::{percent, seconds, shown_rows, statistic};
+
+pub(crate) struct Table {
+    /// Fit for a file name and a label.
+    pub name: String,
+    pub caption: String,
+    pub columns: Vec<Column>,
+}
+
+pub(crate) struct Column {
+    pub title: String,
+    pub kind: Kind,
+    pub cells: Vec<Entry>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Number,
+    Word,
+    /// The user's text, which may be long.
+    Name,
+}
+
+pub(crate) struct Entry {
+    pub text: Text,
+    /// What a number sorts by.
+    pub value: Option<f64>,
+}
+
+impl Table {
+    pub fn len(&self) -> usize {
+        self.columns.first().map_or(0, |column| column.cells.len())
+    }
+
+    /// Keeps the first rows, and says so in the caption.
+    pub fn cut(mut self, most: usize) -> Self {
+        if self.len() > most {
+            self.caption += &format!(" The first {most} of {} are shown.", self.len());
+            self.columns
+                .iter_mut()
+                .for_each(|column| column.cells.truncate(most));
+        }
+        self
+    }
+
+    /// Each row, with its cells written by `cell`.
+    pub fn rows(&self, cell: impl Fn(Kind, &Entry) -> String) -> Vec<Vec<String>> {
+        let row = |index: usize| {
+            self.columns
+                .iter()
+                .map(|c| cell(c.kind, &c.cells[index]))
+                .collect()
+        };
+        (0..self.len()).map(row).collect()
+    }
+}
+
+impl Column {
+    fn texts(title: &str, kind: Kind, texts: impl Iterator<Item = Text>) -> Self {
+        let cells = texts.map(|text| Entry { text, value: None }).collect();
+        Self {
+            title: title.into(),
+            kind,
+            cells,
+        }
+    }
+
+    fn numbers(title: &str, values: impl Iterator<Item = f64>, show: fn(f64) -> String) -> Self {
+        let entry = |value| Entry {
+            text: prose(show(value)),
+            value: Some(value),
+        };
+        Self {
+            title: title.into(),
+            kind: Kind::Number,
+            cells: values.map(entry).collect(),
+        }
+    }
+
+    fn counts(title: &str, counts: impl Iterator<Item = usize>) -> Self {
+        Self::numbers(title, counts.map(|count| count as f64), |count| {
+            count.to_string()
+        })
+    }
+}
+
+/// In ranked order.
+pub(crate) fn relations(report: &Report) -> Table {
+    let names = report
+        .ordered_relations()
+        .map(|relation| code(&relation.name));
+    let names = Column::texts("Relation", Kind::Name, names);
+    let costs = report.ordered_relations().map(|relation| relation.cost);
+    let costs = report
+        .known
+        .costs
+        .then(|| Column::numbers("Cost", costs, seconds));
+    match report.ranking {
+        Some(ranking) => ranked_relations(ranking, names, costs),
+        None => {
+            let mut kills = vec![0; report.run.relations.len()];
+            let killers = report.run.built_rows().flat_map(|row| row.killers());
+            killers.for_each(|relation| kills[relation as usize] += 1);
+            let kills = Column::counts("Known kills", kills.into_iter());
+            Table {
+                name: "relations".into(),
+                caption:
+                    "The relations. One that was not run on a mutant might have killed it too."
+                        .into(),
+                columns: [names, kills].into_iter().chain(costs).collect(),
+            }
+        }
+    }
+}
+
+fn ranked_relations(ranking: &Ranking, names: Column, costs: Option<Column>) -> Table {
+    let details = || ranking.details.iter();
+    let so_far = details().scan(0, |sum, relation| {
+        *sum += relation.new_kills;
+        Some(*sum as f64 / ranking.killed_after_filters.max(1) as f64)
+    });
+    let smallest: HashSet<&String> = ranking.minimal_set.iter().collect();
+    let member = details().map(|r| {
+        prose(if smallest.contains(&r.name) {
+            "yes"
+        } else {
+            ""
+        })
+    });
+    let subsumers = details().map(|relation| match &relation.subsumed_by {
+        _ if relation.kills == 0 => prose("(no kills)"),
+        Some(other) => code(other),
+        None => Text::default(),
+    });
+    let mut columns = vec![
+        Column::counts("Rank", 1..=ranking.relations),
+        names,
+        Column::counts("Kills", details().map(|r| r.kills)),
+        Column::counts("New", details().map(|r| r.new_kills)),
+        Column::numbers("So far", so_far, percent),
+        Column::counts("Unique", details().map(|r| r.unique_kills)),
+    ];
+    columns.extend(costs);
+    columns.push(Column::texts("Keep", Kind::Word, member));
+    columns.push(Column::texts("Subsumed by", Kind::Name, subsumers));
+    Table {
+        name: "relations".into(),
+        caption: "The relations in ranked order. No earlier relation makes a new kill, and no other makes \
+                  a unique one. Those to keep are the smallest set found with every kill. A relation is \
+                  subsumed by one that kills all that it does."
+            .into(),
+        columns,
+    }
+}
+
+/// `None` where operators are unknown.
+pub(crate) fn operators(report: &Report) -> Option<Table> {
+    #[derive(Default)]
+    struct Tally {
+        built: usize,
+        survived: usize,
+        unreached: usize,
+    }
+    let mut tallies: BTreeMap<&str, Tally> = BTreeMap::new();
+    for row in report.run.built_rows() {
+        let tally = tallies.entry(&row.mutant.operator).or_default();
+        tally.built += 1;
+        tally.survived += usize::from(row.status == Status::Survived);
+        tally.unreached += usize::from(row.status == Status::Unreached);
+    }
+    tallies.keys().find(|operator| !operator.is_empty())?;
+    let killed = |tally: &Tally| tally.built - tally.survived - tally.unreached;
+    let mut columns = vec![
+        Column::texts(
+            "Operator",
+            Kind::Name,
+            tallies.keys().map(|name| code(name)),
+        ),
+        Column::counts("Mutants", tallies.values().map(|tally| tally.built)),
+        Column::counts("Killed", tallies.values().map(killed)),
+        Column::counts("Survived", tallies.values().map(|tally| tally.survived)),
+    ];
+    if report.known.reach {
+        columns.push(Column::counts(
+            "Unreached",
+            tallies.values().map(|tally| tally.unreached),
+        ));
+    }
+    let scores = tallies
+        .values()
+        .map(|tally| killed(tally) as f64 / tally.built as f64);
+    columns.push(Column::numbers("Score", scores, percent));
+    Some(Table {
+        name: "operators".into(),
+        caption: "The mutants by operator.".into(),
+        columns,
+    })
+}
+
+/// The table behind an answer of the experiment.
+pub(crate) fn evidence(finding: &Finding) -> Option<Table> {
+    let Data { name, rows } = finding.tables.first()?;
+    let keys: Vec<&str> = rows
+        .first()?
+        .0
+        .iter()
+        .map(|(key, _)| key.as_str())
+        .collect();
+    let shown = shown_rows(keys.first().copied(), rows.len());
+    let rows: Vec<&Observation> = shown.into_iter().map(|index| &rows[index]).collect();
+    let filled = |key: &&str| *key != "high" && rows.iter().any(|row| !row.get(key).is_null());
+    let column = |key: &str| {
+        let is_word = rows.iter().any(|row| row.get(key).is_string());
+        let entry = |row: &&Observation| Entry {
+            text: prose(match key {
+                "low" if !row.get(key).is_null() => {
+                    format!("[{}, {}]", cell(row, key), cell(row, "high"))
+                }
+                _ => cell(row, key),
+            }),
+            value: row.get(key).as_f64(),
+        };
+        Column {
+            title: title(key),
+            kind: if is_word { Kind::Word } else { Kind::Number },
+            cells: rows.iter().map(entry).collect(),
+        }
+    };
+    Some(Table {
+        name: name.clone(),
+        caption: finding.question.clone(),
+        columns: keys.into_iter().filter(filled).map(column).collect(),
+    })
+}
+
+fn cell(row: &Observation, key: &str) -> String {
+    match row.get(key) {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        value => match value.as_f64().filter(|_| value.is_f64()) {
+            Some(number) => statistic(key, number),
+            None => value.to_string(),
+        },
+    }
+}
+
+/// The heading for a column of the experiment's files.
+pub(crate) fn title(key: &str) -> String {
+    match key {
+        "apfd" => "APFD".into(),
+        "apfdc" => "APFDc".into(),
+        "low" => "95% interval".into(),
+        "cohens_d" => "Cohen's d".into(),
+        "mean_position" => "Position".into(),
+        "mean_seconds" => "Time".into(),
+        "p" => "p".into(),
+        "p_holm" => "p (Holm)".into(),
+        _ => {
+            let mut words = key.replace('_', " ");
+            words.get_mut(..1).map(str::make_ascii_uppercase);
+            words
+        }
+    }
+}

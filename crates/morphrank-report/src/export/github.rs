@@ -1,0 +1,33 @@
+//! Survivors as GitHub Actions workflow commands, which become annotations when a step prints them.
+
+use crate::excerpt::description;
+use crate::{Report, content};
+
+pub(crate) fn annotations(report: &Report) -> String {
+    let mut commands = String::new();
+    for group in content::survivors(report) {
+        for mutant in group.rows.iter().map(|row| &row.mutant) {
+            let place = match mutant.line {
+                0 => String::new(),
+                line => {
+                    let file = property(&format!("{}{}", report.path_prefix, mutant.file));
+                    format!("file={file},line={line},col={},", mutant.column.max(1))
+                }
+            };
+            let text = message(&format!("{}\n{}", description(mutant), group.advice));
+            commands += &format!("::warning {place}title={}::{text}\n", property(group.title));
+        }
+    }
+    commands
+}
+
+/// A line break would start another command.
+fn message(text: &str) -> String {
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    message(text).replace(':', "%3A").replace(',', "%2C")
+}

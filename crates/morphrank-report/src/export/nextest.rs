@@ -1,0 +1,59 @@
+//! The order as a cargo-nextest config.
+
+use morphrank_matrix::TestOrigin;
+
+use crate::Report;
+
+const HIGHEST: i32 = 100;
+const LOWEST: i32 = -100;
+const USAGE: &str = "\
+# Starts the tests in the order that morphrank ranked them. To use it beside your own config:
+#   cargo nextest run --tool-config-file morphrank:/ABSOLUTE/PATH/nextest.toml
+
+nextest-version = \"0.9.91\"
+";
+
+/// The first 200 tests get a priority each, and all others share the lowest.
+pub(crate) fn priorities(report: &Report) -> String {
+    let tests = report
+        .ordered_relations()
+        .filter_map(|relation| relation.test.as_ref());
+    let ranked = tests.map(filter).zip((LOWEST + 1..=HIGHEST).rev());
+    // The first override that matches a test wins, so this one goes last.
+    let rest = ("all()".to_owned(), LOWEST);
+    let table = |(filter, priority): (String, i32)| {
+        format!("\n[[profile.default.overrides]]\nfilter = '{filter}'\npriority = {priority}\n")
+    };
+    USAGE.to_owned() + &ranked.chain([rest]).map(table).collect::<String>()
+}
+
+fn filter(test: &TestOrigin) -> String {
+    let TestOrigin {
+        package,
+        kind,
+        target,
+        name,
+    } = test;
+    let binary = match kind.as_str() {
+        "lib" | "proc-macro" => package.clone(),
+        "test" => format!("{package}::{target}"),
+        _ => format!("{package}::{kind}/{target}"),
+    };
+    let test = name
+        .as_ref()
+        .map(|name| format!(" & test(={})", literal(name)));
+    format!(
+        "binary_id(={}){}",
+        literal(&binary),
+        test.unwrap_or_default()
+    )
+}
+
+/// Leaves nothing that means something to a filterset or to TOML.
+fn literal(text: &str) -> String {
+    let escaped = |character: char| match character {
+        'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | ':' | '-' => character.to_string(),
+        other => other.escape_unicode().to_string(),
+    };
+    text.chars().map(escaped).collect()
+}

@@ -1,0 +1,59 @@
+//! The bar chart of each relation's kills.
+
+use morphrank_rank::RelationDetails;
+
+use super::drawing::{Anchor, Drawing, Ink, Shape, WIDTH};
+use crate::content::one_line;
+
+const ROW: f64 = 19.0;
+const BAR: f64 = 12.0;
+const LEFT: f64 = 180.0;
+const LONGEST: f64 = WIDTH - LEFT - 44.0;
+const NAME_LENGTH: usize = 28;
+const OLD_OPACITY: f64 = 0.3;
+
+pub(super) fn draw(relations: &[RelationDetails]) -> Drawing {
+    let most = relations.iter().map(|r| r.kills).max().unwrap_or(0).max(1);
+    let length = |kills: usize| LONGEST * kills as f64 / most as f64;
+    let mut shapes = Vec::new();
+    let mut y = 6.0;
+    for relation in relations {
+        let (new, all) = (length(relation.new_kills), length(relation.kills));
+        shapes.extend([
+            Shape::Label((4.0, y + 10.0), Anchor::Start, ending(&relation.name)),
+            Shape::rectangle((LEFT, y), all, BAR, Ink::Ranked, OLD_OPACITY),
+            Shape::rectangle((LEFT, y), new, BAR, Ink::Ranked, 1.0),
+            Shape::Label(
+                (LEFT + all + 4.0, y + 10.0),
+                Anchor::Start,
+                relation.kills.to_string(),
+            ),
+        ]);
+        y += ROW;
+    }
+    y += 8.0;
+    for (x, opacity, meaning) in [
+        (LEFT, 1.0, "new kills"),
+        (LEFT + 80.0, OLD_OPACITY, "killed earlier too"),
+    ] {
+        shapes.push(Shape::rectangle((x, y), BAR, BAR, Ink::Ranked, opacity));
+        shapes.push(Shape::Label(
+            (x + BAR + 5.0, y + 10.0),
+            Anchor::Start,
+            meaning.into(),
+        ));
+    }
+    Drawing {
+        height: y + ROW,
+        shapes,
+    }
+}
+
+/// Long test names share their start, so the end is what tells them apart.
+fn ending(name: &str) -> String {
+    let name = one_line(name);
+    match name.chars().count().checked_sub(NAME_LENGTH + 1) {
+        None => name,
+        Some(extra) => "...".chars().chain(name.chars().skip(extra + 4)).collect(),
+    }
+}

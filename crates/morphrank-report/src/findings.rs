@@ -1,0 +1,86 @@
+//! The answers of `morphrank experiment`, read from its JSON.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use morphrank_rank::Ranking;
+use morphrank_rank::experiment::TABLE_NAMES;
+use serde::de::{Error, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+#[derive(Deserialize)]
+pub struct Findings {
+    mutants: usize,
+    killed: usize,
+    order: Vec<String>,
+    #[serde(rename = "findings")]
+    pub(crate) list: Vec<Finding>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Finding {
+    pub question: String,
+    pub answer: String,
+    /// The first is the one to show.
+    pub tables: Vec<Data>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Data {
+    #[serde(deserialize_with = "table_name")]
+    pub name: String,
+    pub rows: Vec<Observation>,
+}
+
+/// One row, with its columns in the order of the file.
+pub(crate) struct Observation(pub Vec<(String, Value)>);
+
+impl Findings {
+    pub fn from_json(text: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(text)
+    }
+
+    /// False for an experiment on another matrix, such as that of an earlier run.
+    pub fn fit(&self, ranking: &Ranking) -> bool {
+        (self.mutants, self.killed) == (ranking.mutants, ranking.killed)
+            && BTreeSet::from_iter(&self.order) == BTreeSet::from_iter(&ranking.order)
+    }
+}
+
+impl Observation {
+    pub fn get(&self, column: &str) -> &Value {
+        let found = self.0.iter().find(|(name, _)| name == column);
+        found.map_or(&Value::Null, |(_, value)| value)
+    }
+}
+
+/// Files and labels are named after tables, so no other name may come in.
+fn table_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    match TABLE_NAMES.contains(&name.as_str()) {
+        true => Ok(name),
+        false => Err(D::Error::unknown_variant(&name, &TABLE_NAMES)),
+    }
+}
+
+impl<'de> Deserialize<'de> for Observation {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Observation(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Observation {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a row of a table")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(entry) = map.next_entry()? {
+            self.0.push(entry);
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,203 @@
+//! The matrix as the page's script reads it; `data.js` is the other end.
+//!
+//! Each part is deflated and then written in base64, which also keeps it from closing its element.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+
+use base64::Engine;
+use miniz_oxide::deflate::core::{
+    CompressionStrategy, CompressorOxide, TDEFLFlush, compress_to_output,
+    create_comp_flags_from_zip_params,
+};
+use morphrank_matrix::{Cause, Cell, Outcome, Row, Status};
+use serde::Serialize;
+
+use crate::Report;
+use crate::content::shortened;
+use crate::report::Known;
+
+/// Failure messages get what the rest leaves of this.
+const PAGE_BYTES: usize = 14_000_000;
+const MOST_DETAIL_BYTES: usize = 6_000_000;
+const LONGEST_DETAIL: usize = 2_000;
+/// A generous guess at the JSON around one message.
+const BYTES_PER_ENTRY: usize = 24;
+/// A cell is one byte: the number of columns skipped before it, then its state in the low bits.
+const STATE_BITS: u32 = 3;
+const LONGEST_GAP: u32 = 0xff >> STATE_BITS;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Index<'a> {
+    known: Known,
+    first_kill: bool,
+    relations: Vec<&'a str>,
+    order: Vec<usize>,
+    sources: &'a BTreeMap<String, String>,
+    mutants: Vec<Mutant<'a>>,
+}
+
+#[derive(Serialize)]
+struct Mutant<'a> {
+    id: &'a str,
+    name: &'a str,
+    file: &'a str,
+    operator: &'a str,
+    status: Status,
+    /// The bytes of the source that `replacement` takes the place of.
+    span: [usize; 2],
+    replacement: &'a str,
+    /// The length of its row among the cells.
+    bytes: usize,
+}
+
+#[derive(Serialize)]
+struct Details<'a> {
+    texts: Vec<Cow<'a, str>>,
+    /// By row: a relation, then an index into `texts`, and so on.
+    rows: Vec<Vec<u32>>,
+}
+
+/// `used` is the size of the rest of the page.
+pub(super) fn elements(report: &Report, used: usize) -> String {
+    let rows: Vec<&Row> = report.run.built_rows().collect();
+    let mut cells = Vec::new();
+    let mutants = rows
+        .iter()
+        .map(|row| Mutant::new(row, pack(&row.cells, &mut cells)))
+        .collect();
+    let index = Index {
+        known: report.known,
+        first_kill: report.run.info.first_kill,
+        relations: report
+            .run
+            .relations
+            .iter()
+            .map(|r| r.name.as_str())
+            .collect(),
+        order: report.order(),
+        sources: &report.run.sources,
+        mutants,
+    };
+    // Looking for repeats among cells takes long, and loses to plain Huffman codes on a noisy matrix.
+    let fixed = element("data-cells", &cells, CompressionStrategy::HuffmanOnly)
+        + &json_element("data-index", &index);
+    let room = PAGE_BYTES.saturating_sub(used + fixed.len()) / 4 * 3;
+    fixed
+        + &json_element(
+            "data-details",
+            &Details::within(room.min(MOST_DETAIL_BYTES), &rows),
+        )
+}
+
+impl<'a> Mutant<'a> {
+    fn new(row: &'a Row, bytes: usize) -> Self {
+        let morphrank_matrix::Mutant {
+            id,
+            name,
+            file,
+            operator,
+            span,
+            replacement,
+            ..
+        } = &row.mutant;
+        Self {
+            id,
+            name,
+            file,
+            operator,
+            status: row.status,
+            span: [span.start, span.end],
+            replacement,
+            bytes,
+        }
+    }
+}
+
+impl<'a> Details<'a> {
+    /// Takes every mutant's first message before any mutant's second.
+    fn within(mut room: usize, rows: &[&'a Row]) -> Self {
+        let mut details = Self {
+            texts: Vec::new(),
+            rows: vec![Vec::new(); rows.len()],
+        };
+        let mut numbers: HashMap<&str, u32> = HashMap::new();
+        let messages = |row: &&'a Row| {
+            row.cells
+                .iter()
+                .filter_map(|cell| Some((cell.relation, cell.detail.as_deref()?)))
+        };
+        let mut waiting: Vec<_> = rows.iter().map(messages).enumerate().collect();
+        while !waiting.is_empty() {
+            waiting.retain_mut(|(row, messages)| {
+                let Some((relation, message)) = messages.next() else {
+                    return false;
+                };
+                let text =
+                    (!numbers.contains_key(message)).then(|| shortened(message, LONGEST_DETAIL));
+                let size = BYTES_PER_ENTRY + text.as_ref().map_or(0, |text| text.len());
+                let Some(left) = room.checked_sub(size) else {
+                    return false;
+                };
+                room = left;
+                let number = *numbers.entry(message).or_insert(details.texts.len() as u32);
+                details.texts.extend(text);
+                details.rows[*row].extend([relation, number]);
+                true
+            });
+        }
+        details
+    }
+}
+
+/// Appends a row, and returns its length. State 0 only skips columns.
+fn pack(cells: &[Cell], packed: &mut Vec<u8>) -> usize {
+    let start = packed.len();
+    let mut next = 0;
+    for cell in cells {
+        let mut gap = cell.relation - next;
+        while gap > LONGEST_GAP {
+            packed.push((LONGEST_GAP << STATE_BITS) as u8);
+            gap -= LONGEST_GAP + 1;
+        }
+        packed.push((gap << STATE_BITS) as u8 | state(cell.outcome));
+        next = cell.relation + 1;
+    }
+    packed.len() - start
+}
+
+/// An index into `STATES` in `data.js`.
+fn state(outcome: Outcome) -> u8 {
+    match outcome {
+        Outcome::Passed => 1,
+        Outcome::NotRun => 2,
+        Outcome::Killed(Cause::Violation) => 3,
+        Outcome::Killed(Cause::Panic) => 4,
+        Outcome::Killed(Cause::Crash) => 5,
+        Outcome::Killed(Cause::Hang) => 6,
+        Outcome::Killed(Cause::Memory) => 7,
+    }
+}
+
+fn json_element(id: &str, value: &impl Serialize) -> String {
+    let json = serde_json::to_vec(value).expect("the page's data is plain");
+    element(id, &json, CompressionStrategy::Default)
+}
+
+fn element(id: &str, bytes: &[u8], strategy: CompressionStrategy) -> String {
+    const LEVEL: i32 = 4;
+    const WITH_CHECKSUM: i32 = 15;
+    let mut compressor = CompressorOxide::new(create_comp_flags_from_zip_params(
+        LEVEL,
+        WITH_CHECKSUM,
+        strategy as i32,
+    ));
+    let mut deflated = Vec::new();
+    compress_to_output(&mut compressor, bytes, TDEFLFlush::Finish, |part| {
+        deflated.extend_from_slice(part);
+        true
+    });
+    let text = base64::engine::general_purpose::STANDARD.encode(deflated);
+    format!("<script type=\"text/plain\" id=\"{id}\">{text}</script>\n")
+}

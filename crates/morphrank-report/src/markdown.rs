@@ -1,0 +1,175 @@
+//! Markdown: a short report with figures, and a job summary without.
+
+use crate::content::answer::Answer;
+use crate::content::tables::{self, Kind, Table};
+use crate::content::{self, Text, code, one_line, prose, shortened};
+use crate::figure::{self, Figure};
+use crate::{Output, Report};
+
+const RELATIONS: usize = 20;
+const SURVIVORS: usize = 10;
+const CAVEATS: usize = 20;
+/// With the limits above, this keeps a summary far below the 1 MiB that GitHub takes.
+const LONGEST_CODE: usize = 300;
+
+/// Blocks of Markdown, and the figures that they show.
+#[derive(Default)]
+struct Document {
+    blocks: Vec<String>,
+    /// `None` where no file can lie beside the text.
+    figures: Option<Vec<Output>>,
+}
+
+pub(crate) fn report(report: &Report) -> Vec<Output> {
+    let mut document = Document {
+        figures: Some(Vec::new()),
+        ..Document::default()
+    };
+    let text = document.write(report);
+    let figures = document.figures.into_iter().flatten();
+    std::iter::once(Output::new("report.md", text))
+        .chain(figures)
+        .collect()
+}
+
+pub(crate) fn summary(report: &Report) -> String {
+    Document::default().write(report)
+}
+
+impl Document {
+    fn write(&mut self, report: &Report) -> String {
+        let answer = Answer::of(report);
+        self.blocks.push(format!(
+            "# morphrank: {}",
+            inline(&code(&report.run.info.program))
+        ));
+        self.blocks
+            .push(format!("**{}**", escape(&answer.headline)));
+        self.blocks
+            .extend(answer.sentences.iter().map(|text| escape(text)));
+        figure::of_order(report)
+            .iter()
+            .for_each(|figure| self.figure(figure));
+
+        self.blocks.push("## Relations".into());
+        self.table(&tables::relations(report).cut(RELATIONS));
+        self.survivors(report);
+        self.experiment(report);
+        let caveats = content::caveats(report);
+        if !caveats.is_empty() {
+            self.blocks.push("## Caveats".into());
+            self.list(caveats.into_iter(), CAVEATS);
+        }
+        self.blocks.push(escape(&content::provenance(report)));
+        self.blocks.join("\n\n") + "\n"
+    }
+
+    fn survivors(&mut self, report: &Report) {
+        self.blocks.push("## Survivors".into());
+        let groups = content::survivors(report);
+        if groups.is_empty() {
+            self.blocks.push(content::no_survivors(report).into());
+        }
+        for group in groups {
+            self.blocks.push(format!(
+                "**{}: {}.** {}",
+                group.title,
+                group.rows.len(),
+                group.advice
+            ));
+            self.list(
+                group.rows.iter().map(|row| code(&row.mutant.name)),
+                SURVIVORS,
+            );
+        }
+    }
+
+    fn experiment(&mut self, report: &Report) {
+        let Some(findings) = report.findings.as_ref().filter(|it| !it.list.is_empty()) else {
+            return;
+        };
+        self.blocks.push("## Experiment".into());
+        for finding in &findings.list {
+            self.blocks.push(format!(
+                "**{}** {}",
+                escape(&finding.question),
+                escape(&finding.answer)
+            ));
+            // The report stays short: one table and one figure back the answers.
+            match tables::evidence(finding) {
+                Some(table) if table.name == "orders" => self.blocks.push(grid(&table)),
+                Some(table) if table.name == "training-size" => {
+                    figure::of_finding(finding).inspect(|figure| self.figure(figure));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn figure(&mut self, figure: &Figure) {
+        if let Some(files) = &mut self.figures {
+            let file = format!("{}.svg", figure.name);
+            self.blocks.push(format!("![{}]({file})", figure.name));
+            self.blocks.push(format!("*{}*", escape(&figure.caption)));
+            files.push(Output::new(&file, figure::svg(figure)));
+        }
+    }
+
+    fn table(&mut self, table: &Table) {
+        self.blocks.extend([escape(&table.caption), grid(table)]);
+    }
+
+    fn list(&mut self, items: impl ExactSizeIterator<Item = Text>, most: usize) {
+        let rest = (items.len() > most).then(|| prose(format!("and {} more", items.len() - most)));
+        let lines: Vec<_> = items
+            .take(most)
+            .chain(rest)
+            .map(|item| format!("- {}", inline(&item)))
+            .collect();
+        self.blocks.push(lines.join("\n"));
+    }
+}
+
+fn grid(table: &Table) -> String {
+    let titles = table.columns.iter().map(|column| escape(&column.title));
+    let rules = table
+        .columns
+        .iter()
+        .map(|c| if c.kind == Kind::Number { "--:" } else { "---" }.to_owned());
+    // A bar ends a cell even inside a code span.
+    let body = table.rows(|_, entry| {
+        entry
+            .text
+            .render(escape, |text| code_span(text).replace('|', "\\|"))
+    });
+    let rows = [titles.collect(), rules.collect()].into_iter().chain(body);
+    let lines: Vec<_> = rows
+        .map(|cells| format!("| {} |", cells.join(" | ")))
+        .collect();
+    lines.join("\n")
+}
+
+fn inline(text: &Text) -> String {
+    text.render(escape, code_span)
+}
+
+/// Inside a code span nothing is markup, a link or a mention.
+fn code_span(text: &str) -> String {
+    let text = shortened(text, LONGEST_CODE);
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    let padded = text.is_empty() || text.starts_with(['`', ' ']) || text.ends_with(['`', ' ']);
+    let padding = if padded { " " } else { "" };
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+fn escape(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in one_line(text).chars() {
+        if "\\`*_[]<>&|$~#".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}

@@ -1,0 +1,192 @@
+//! What every format is made from.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+
+use morphrank_matrix::{
+    Cause, Cell, KillMatrix, Mutant, Outcome, Relation, Row, Run, RunInfo, Status,
+};
+use morphrank_rank::{Pool, RankError, Ranking};
+
+use crate::curves::Curves;
+use crate::findings::Findings;
+
+/// A run or an imported matrix, with what is known about its order.
+pub struct Report<'a> {
+    pub(crate) run: Cow<'a, Run>,
+    pub(crate) known: Known,
+    pub(crate) ranking: Option<&'a Ranking>,
+    pub(crate) curves: Option<Curves>,
+    pub(crate) findings: Option<Findings>,
+    /// The way from the repository's root to the workspace, for formats that point into a checkout.
+    pub(crate) path_prefix: String,
+}
+
+/// What the data holds beyond kills. A run holds all of it.
+#[derive(Clone, Copy, serde::Serialize)]
+pub(crate) struct Known {
+    pub reach: bool,
+    pub costs: bool,
+    /// The edits, the source text, and how each kill came about.
+    pub edits: bool,
+}
+
+impl<'a> Report<'a> {
+    /// `ranking` is of this run; a `--first-kill` run has none.
+    pub fn of_run(run: &'a Run, ranking: Option<&'a Ranking>) -> Result<Self, RankError> {
+        let curves = match ranking {
+            Some(ranking) => curves(&KillMatrix::from_run(run)?, ranking)?,
+            None => None,
+        };
+        let known = Known {
+            reach: true,
+            costs: true,
+            edits: true,
+        };
+        Ok(Self::new(Cow::Borrowed(run), known, ranking, curves))
+    }
+
+    /// `info` names the matrix and holds the importer's warnings.
+    pub fn of_matrix(
+        info: RunInfo,
+        matrix: &KillMatrix,
+        ranking: &'a Ranking,
+    ) -> Result<Self, RankError> {
+        let known = Known {
+            reach: matrix.reach().is_some(),
+            costs: matrix.costs().is_some(),
+            edits: false,
+        };
+        let relation = |(index, name): (usize, &String)| Relation {
+            name: name.clone(),
+            cost: matrix.costs().map_or(1.0, |costs| costs[index]),
+            ..Relation::default()
+        };
+        let run = Run {
+            info,
+            relations: matrix
+                .relations()
+                .iter()
+                .enumerate()
+                .map(relation)
+                .collect(),
+            rows: (0..matrix.mutants().len())
+                .map(|index| imported_row(matrix, index))
+                .collect(),
+            ..Run::default()
+        };
+        Ok(Self::new(
+            Cow::Owned(run),
+            known,
+            Some(ranking),
+            curves(matrix, ranking)?,
+        ))
+    }
+
+    fn new(
+        run: Cow<'a, Run>,
+        known: Known,
+        ranking: Option<&'a Ranking>,
+        curves: Option<Curves>,
+    ) -> Self {
+        Self {
+            run,
+            known,
+            ranking,
+            curves,
+            findings: None,
+            path_prefix: String::new(),
+        }
+    }
+
+    pub fn with_findings(self, findings: Option<Findings>) -> Self {
+        Self { findings, ..self }
+    }
+
+    pub fn with_path_prefix(self, folder: &str) -> Self {
+        let path_prefix = match folder.trim_start_matches("./").trim_end_matches('/') {
+            "" | "." => String::new(),
+            folder => format!("{folder}/"),
+        };
+        Self {
+            path_prefix,
+            ..self
+        }
+    }
+
+    /// Indexes into the run's relations: ranked, or as they come where there is no ranking.
+    pub(crate) fn order(&self) -> Vec<usize> {
+        let relations = &self.run.relations;
+        let Some(ranking) = self.ranking else {
+            return (0..relations.len()).collect();
+        };
+        let names = relations.iter().map(|relation| relation.name.as_str());
+        let index_of: HashMap<&str, usize> = names.zip(0..).collect();
+        ranking
+            .order
+            .iter()
+            .map(|name| index_of[name.as_str()])
+            .collect()
+    }
+
+    pub(crate) fn ordered_relations(&self) -> impl Iterator<Item = &Relation> {
+        self.order()
+            .into_iter()
+            .map(|index| &self.run.relations[index])
+    }
+
+    pub(crate) fn rows_with(&self, status: Status) -> impl Iterator<Item = &Row> {
+        self.run.rows.iter().filter(move |row| row.status == status)
+    }
+
+    /// Mutants whose file is unknown go under the report's name.
+    pub(crate) fn rows_by_file(&self) -> BTreeMap<&str, Vec<&Row>> {
+        let mut files: BTreeMap<&str, Vec<&Row>> = BTreeMap::new();
+        for row in &self.run.rows {
+            let file = Some(&row.mutant.file).filter(|file| !file.is_empty());
+            files
+                .entry(file.unwrap_or(&self.run.info.program))
+                .or_default()
+                .push(row);
+        }
+        files
+    }
+}
+
+fn curves(matrix: &KillMatrix, ranking: &Ranking) -> Result<Option<Curves>, RankError> {
+    let options = &ranking.options;
+    let scored = ranking.apfd.is_some();
+    scored
+        .then(|| Curves::new(&Pool::new(matrix, options)?, options))
+        .transpose()
+}
+
+fn imported_row(matrix: &KillMatrix, index: usize) -> Row {
+    let label = &matrix.mutants()[index];
+    let killers = matrix.kills().row(index);
+    let cell = |&relation: &u32| Cell {
+        relation,
+        outcome: match killers.binary_search(&relation) {
+            Ok(_) => Outcome::Killed(Cause::Violation),
+            Err(_) => Outcome::Passed,
+        },
+        detail: None,
+    };
+    let reached_by = matrix.reach().map_or(killers, |reach| reach.row(index));
+    let cells: Vec<Cell> = reached_by.iter().map(cell).collect();
+    Row {
+        mutant: Mutant {
+            id: label.id.clone(),
+            name: label.id.clone(),
+            operator: label.operator.clone(),
+            file: label.function.clone(),
+            ..Mutant::default()
+        },
+        status: match Status::of(&cells) {
+            Status::Unreached if matrix.reach().is_none() => Status::Survived,
+            status => status,
+        },
+        cells,
+        note: None,
+    }
+}
