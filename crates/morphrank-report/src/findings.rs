@@ -4,18 +4,30 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use morphrank_rank::Ranking;
-use morphrank_rank::experiment::TABLE_NAMES;
+use morphrank_rank::experiment::{TABLE_NAMES, count};
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 #[derive(Deserialize)]
 pub struct Findings {
+    options: Settings,
     mutants: usize,
     killed: usize,
     order: Vec<String>,
     #[serde(rename = "findings")]
     pub(crate) list: Vec<Finding>,
+}
+
+#[derive(Deserialize)]
+struct Settings {
+    seed: u64,
+    split: Splitting,
+}
+
+#[derive(Deserialize)]
+struct Splitting {
+    repeats: usize,
 }
 
 #[derive(Deserialize)]
@@ -39,6 +51,14 @@ pub(crate) struct Observation(pub Vec<(String, Value)>);
 impl Findings {
     pub fn from_json(text: &str) -> serde_json::Result<Self> {
         serde_json::from_str(text)
+    }
+
+    pub(crate) fn origin(&self) -> String {
+        format!(
+            "The experiment makes splits of its own ({}, seed {}), so its scores can differ from those above.",
+            count(self.options.split.repeats, "repeat"),
+            self.options.seed
+        )
     }
 
     /// False for an experiment on another matrix, such as that of an earlier run.

@@ -1,9 +1,10 @@
 //! A results chapter as a LaTeX fragment, with its tables, figures and numbers as files of their own.
 
 use morphrank_matrix::Score;
+use morphrank_rank::experiment::count;
 
 use crate::content::answer::Answer;
-use crate::content::tables::{self, Kind, Table};
+use crate::content::tables::{self, Kind, Reference, Table};
 use crate::content::{self, Text, code, one_line, prose, shortened};
 use crate::figure::{self, Figure};
 use crate::numbers::percent;
@@ -38,10 +39,19 @@ pub(crate) fn chapter(report: &Report) -> Vec<Output> {
             .chain(&answer.sentences)
             .map(|text| escape(text)),
     );
-    chapter.table(tables::relations(report), "lists the relations");
+    chapter.table(
+        tables::relations(report, Reference::Rank),
+        "lists the relations",
+    );
     figure::of_order(report)
         .iter()
         .for_each(|figure| chapter.figure(figure));
+    chapter.blocks.extend(
+        report
+            .findings
+            .as_ref()
+            .map(|findings| escape(&findings.origin())),
+    );
     for finding in report.findings.iter().flat_map(|findings| &findings.list) {
         chapter.section(&finding.question);
         chapter.blocks.push(escape(&finding.answer));
@@ -76,13 +86,17 @@ impl Chapter {
         self.section("Mutants");
         let size = format!(
             " has {} and {}. ",
-            morphrank_rank::experiment::count(Score::of(&report.run).built(), "mutant"),
-            morphrank_rank::experiment::count(report.run.relations.len(), "relation"),
+            count(Score::of(&report.run).built(), "mutant"),
+            count(report.run.relations.len(), "relation"),
         );
         let mut text = prose("The kill matrix of ")
             .code(&report.run.info.program)
             .prose(size);
-        for group in content::survivors(report) {
+        let groups = content::survivors(report);
+        if groups.is_empty() {
+            text = text.prose(content::no_survivors(report)).prose(" ");
+        }
+        for group in groups {
             text = text.prose(format!("{}: {}. ", group.title, group.rows.len()));
         }
         self.blocks
@@ -139,23 +153,18 @@ impl Chapter {
 
 /// The folder is part of the label, so that one document can hold several studies.
 fn caption(text: &str, name: &str) -> String {
+    let for_the_list = escape(text.split(['.', ':']).next().unwrap_or(text));
     format!(
-        "\\caption{{{}}}\\label{{\\morphrankdir {name}}}",
+        "\\caption[{{{for_the_list}}}]{{{}}}\\label{{\\morphrankdir {name}}}",
         escape(text)
     )
 }
 
 fn tabular(table: &Table, name: &str) -> String {
-    let names = table
-        .columns
-        .iter()
-        .filter(|column| column.kind == Kind::Name)
-        .count();
-    let name_width = 0.44 / names.max(1) as f64;
     let specifier = |column: &tables::Column| match column.kind {
         Kind::Number => "r".to_owned(),
         Kind::Word => "l".to_owned(),
-        Kind::Name => format!(">{{\\raggedright\\arraybackslash}}p{{{name_width:.2}\\linewidth}}"),
+        Kind::Name => r">{\raggedright\arraybackslash}p{0.3\linewidth}".to_owned(),
     };
     let layout = format!(
         "{{@{{}}{}@{{}}}}",
@@ -181,7 +190,7 @@ fn tabular(table: &Table, name: &str) -> String {
     } else {
         "\\small"
     };
-    let style = format!("{size}\\setlength{{\\tabcolsep}}{{3pt}}");
+    let style = format!("{size}\\setlength{{\\tabcolsep}}{{2.5pt}}");
     if table.len() > MOST_FLOATING_ROWS {
         return format!(
             "{FOLDER_MACRO}{{{style}\n\\begin{{longtable}}{layout}\n{caption}\\\\\n{head}\\endfirsthead\n\
@@ -241,7 +250,7 @@ fn inline(text: &Text) -> String {
 
 /// The typewriter font has every ASCII sign at its own code, in both OT1 and T1.
 fn typewriter(text: &str) -> String {
-    let mut since_break = 0;
+    let (mut since_break, mut previous) = (0, ' ');
     let mut letters = String::new();
     for character in shortened(text, LONGEST_CODE).chars() {
         letters += &match character {
@@ -252,10 +261,11 @@ fn typewriter(text: &str) -> String {
         };
         // Names have no spaces to break at, and must not run into the next column.
         since_break += 1;
-        if "_/ ".contains(character) || (character == ':' && since_break > 1) || since_break >= 14 {
+        if "_/ ".contains(character) || (character == ':' && previous == ':') || since_break >= 14 {
             letters += "\\allowbreak{}";
             since_break = 0;
         }
+        previous = character;
     }
     format!("\\texttt{{{letters}}}")
 }

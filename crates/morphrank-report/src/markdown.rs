@@ -1,7 +1,7 @@
 //! Markdown: a short report with figures, and a job summary without.
 
 use crate::content::answer::Answer;
-use crate::content::tables::{self, Kind, Table};
+use crate::content::tables::{self, Kind, Reference, Table};
 use crate::content::{self, Text, code, one_line, prose, shortened};
 use crate::figure::{self, Figure};
 use crate::{Output, Report};
@@ -52,7 +52,7 @@ impl Document {
             .for_each(|figure| self.figure(figure));
 
         self.blocks.push("## Relations".into());
-        self.table(&tables::relations(report).cut(RELATIONS));
+        self.table(&tables::relations(report, Reference::Name).cut(RELATIONS));
         self.survivors(report);
         self.experiment(report);
         let caveats = content::caveats(report);
@@ -85,10 +85,11 @@ impl Document {
     }
 
     fn experiment(&mut self, report: &Report) {
-        let Some(findings) = report.findings.as_ref().filter(|it| !it.list.is_empty()) else {
+        let Some(findings) = &report.findings else {
             return;
         };
-        self.blocks.push("## Experiment".into());
+        self.blocks
+            .extend(["## Experiment".into(), escape(&findings.origin())]);
         for finding in &findings.list {
             self.blocks.push(format!(
                 "**{}** {}",

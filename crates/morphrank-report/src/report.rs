@@ -100,6 +100,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn with_findings(self, findings: Option<Findings>) -> Self {
+        let findings = findings.filter(|it| !it.list.is_empty());
         Self { findings, ..self }
     }
 

@@ -1,6 +1,6 @@
 //! The tables of a report.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use morphrank_matrix::Status;
 use morphrank_rank::Ranking;
@@ -95,8 +95,16 @@ impl Column {
     }
 }
 
+/// How one row of the table of relations refers to another.
+#[derive(Clone, Copy)]
+pub(crate) enum Reference {
+    Name,
+    /// For paper, which has no room for two names.
+    Rank,
+}
+
 /// In ranked order.
-pub(crate) fn relations(report: &Report) -> Table {
+pub(crate) fn relations(report: &Report, reference: Reference) -> Table {
     let names = report
         .ordered_relations()
         .map(|relation| code(&relation.name));
@@ -107,7 +115,7 @@ pub(crate) fn relations(report: &Report) -> Table {
         .costs
         .then(|| Column::numbers("Cost", costs, seconds));
     match report.ranking {
-        Some(ranking) => ranked_relations(ranking, names, costs),
+        Some(ranking) => ranked_relations(ranking, names, costs, reference),
         None => {
             let mut kills = vec![0; report.run.relations.len()];
             let killers = report.run.built_rows().flat_map(|row| row.killers());
@@ -124,7 +132,12 @@ pub(crate) fn relations(report: &Report) -> Table {
     }
 }
 
-fn ranked_relations(ranking: &Ranking, names: Column, costs: Option<Column>) -> Table {
+fn ranked_relations(
+    ranking: &Ranking,
+    names: Column,
+    costs: Option<Column>,
+    reference: Reference,
+) -> Table {
     let details = || ranking.details.iter();
     let so_far = details().scan(0, |sum, relation| {
         *sum += relation.new_kills;
@@ -138,11 +151,17 @@ fn ranked_relations(ranking: &Ranking, names: Column, costs: Option<Column>) -> 
             ""
         })
     });
-    let subsumers = details().map(|relation| match &relation.subsumed_by {
+    let ranks: HashMap<&String, usize> = ranking.order.iter().zip(1..).collect();
+    let subsumers = details().map(|relation| match (&relation.subsumed_by, reference) {
         _ if relation.kills == 0 => prose("(no kills)"),
-        Some(other) => code(other),
-        None => Text::default(),
+        (Some(other), Reference::Name) => code(other),
+        (Some(other), Reference::Rank) => prose(format!("rank {}", ranks[other])),
+        (None, _) => Text::default(),
     });
+    let subsumer_kind = match reference {
+        Reference::Name => Kind::Name,
+        Reference::Rank => Kind::Word,
+    };
     let mut columns = vec![
         Column::counts("Rank", 1..=ranking.relations),
         names,
@@ -153,12 +172,12 @@ fn ranked_relations(ranking: &Ranking, names: Column, costs: Option<Column>) -> 
     ];
     columns.extend(costs);
     columns.push(Column::texts("Keep", Kind::Word, member));
-    columns.push(Column::texts("Subsumed by", Kind::Name, subsumers));
+    columns.push(Column::texts("Subsumed by", subsumer_kind, subsumers));
     Table {
         name: "relations".into(),
-        caption: "The relations in ranked order. No earlier relation makes a new kill, and no other makes \
-                  a unique one. Those to keep are the smallest set found with every kill. A relation is \
-                  subsumed by one that kills all that it does."
+        caption: "The relations in ranked order. New: kills that no earlier relation makes. \
+                  Unique: kills that no other makes. Keep: in the smallest set found with every \
+                  kill. Subsumed by: a relation that kills all that this one does."
             .into(),
         columns,
     }

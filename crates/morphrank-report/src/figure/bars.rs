@@ -3,13 +3,13 @@
 use morphrank_rank::RelationDetails;
 
 use super::drawing::{Anchor, Drawing, Ink, Shape, WIDTH};
-use crate::content::one_line;
+use crate::content::{one_line, shortened};
 
 const ROW: f64 = 19.0;
 const BAR: f64 = 12.0;
-const LEFT: f64 = 180.0;
+const LEFT: f64 = 215.0;
 const LONGEST: f64 = WIDTH - LEFT - 44.0;
-const NAME_LENGTH: usize = 28;
+const NAME_LENGTH: usize = 31;
 const OLD_OPACITY: f64 = 0.3;
 
 pub(super) fn draw(relations: &[RelationDetails]) -> Drawing {
@@ -17,10 +17,10 @@ pub(super) fn draw(relations: &[RelationDetails]) -> Drawing {
     let length = |kills: usize| LONGEST * kills as f64 / most as f64;
     let mut shapes = Vec::new();
     let mut y = 6.0;
-    for relation in relations {
+    for (rank, relation) in (1..).zip(relations) {
         let (new, all) = (length(relation.new_kills), length(relation.kills));
         shapes.extend([
-            Shape::Label((4.0, y + 10.0), Anchor::Start, ending(&relation.name)),
+            Shape::Label((4.0, y + 10.0), Anchor::Start, label(rank, &relation.name)),
             Shape::rectangle((LEFT, y), all, BAR, Ink::Ranked, OLD_OPACITY),
             Shape::rectangle((LEFT, y), new, BAR, Ink::Ranked, 1.0),
             Shape::Label(
@@ -49,11 +49,11 @@ pub(super) fn draw(relations: &[RelationDetails]) -> Drawing {
     }
 }
 
-/// Long test names share their start, so the end is what tells them apart.
-fn ending(name: &str) -> String {
-    let name = one_line(name);
-    match name.chars().count().checked_sub(NAME_LENGTH + 1) {
-        None => name,
-        Some(extra) => "...".chars().chain(name.chars().skip(extra + 4)).collect(),
-    }
+/// A test's path would leave no room for its name; the rank tells namesakes apart.
+fn label(rank: usize, name: &str) -> String {
+    let last = name.rsplit("::").find(|part| !part.is_empty());
+    format!(
+        "{rank}. {}",
+        shortened(&one_line(last.unwrap_or(name)), NAME_LENGTH)
+    )
 }

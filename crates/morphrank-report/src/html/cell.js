@@ -54,10 +54,11 @@ function diff(matrix, mutant) {
   const above = lines(text(0, start));
   const below = lines(text(end));
   const [before, after] = [above.pop(), below.shift()];
+  const edited = before + mutant.replacement + after;
   const parts = [
     ["same", " ", above.slice(-CONTEXT_LINES)],
     ["removed", "-", lines(before + text(start, end) + after)],
-    ["added", "+", lines(before + mutant.replacement + after)],
+    ["added", "+", edited.trim() ? lines(edited) : []],
     ["same", " ", below.slice(0, CONTEXT_LINES)],
   ];
   const indents = parts.flatMap(([, , part]) => part.map((line) => line.search(/\S/)));

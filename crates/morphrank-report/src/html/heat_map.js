@@ -24,8 +24,13 @@ class HeatMap {
     this.pen = this.canvas.getContext("2d");
     this.pen.font = LABEL_FONT;
     this.letter = this.pen.measureText("m").width;
-    const longest = matrix.relations.reduce((most, name) => Math.max(most, name.length), 0);
-    this.top = Math.ceil(Math.min(longest, 24) * this.letter) + 14;
+    // A test's path would leave no room for its name; the rank tells namesakes apart.
+    this.headings = matrix.order.map((relation, column) => {
+      const rank = matrix.firstKill ? "" : `${column + 1} `;
+      return rank + matrix.relations[relation].replace(/^.*::(?=.)/, "");
+    });
+    const longest = this.headings.reduce((most, name) => Math.max(most, name.length), 0);
+    this.top = Math.ceil(Math.min(longest, 22) * this.letter) + 14;
     this.longestName = matrix.mutants.reduce((most, { name }) => Math.max(most, name.length), 0);
 
     view.addEventListener("scroll", () => this.paint());
@@ -160,14 +165,18 @@ class HeatMap {
     const label = (name, selected, room, x, y) => {
       pen.font = `${selected ? "bold " : ""}${LABEL_FONT}`;
       pen.fillStyle = colours[selected ? "text" : "muted"];
-      pen.fillText(abridged(name, Math.floor((room - 12) / this.letter)), x, y);
+      pen.fillText(abridged(name, Math.floor((room - 12) / this.letter), matrix.known.edits), x, y);
     };
     fill("paper", 0, 0, this.left - 1, view.clientHeight);
-    for (const [row, y] of rows) label(this.rows[row].name, row === cursor?.row, this.left, 6, y + 13);
+    for (const [row, y] of rows) {
+      const { name, file } = this.rows[row];
+      const folder = name.startsWith(file) ? file.lastIndexOf("/") + 1 : 0;
+      label(name.slice(folder), row === cursor?.row, this.left, 6, y + 13);
+    }
     fill("paper", 0, 0, view.clientWidth, this.top - 1);
     pen.rotate(-Math.PI / 2);
     for (const [column, x] of columns.filter(([, x]) => x > this.left - CELL / 2)) {
-      label(matrix.relations[matrix.order[column]], column === cursor?.column, this.top, 6 - this.top, x + 13);
+      label(this.headings[column], column === cursor?.column, this.top, 6 - this.top, x + 13);
     }
   }
 }
@@ -190,14 +199,14 @@ function inView(scrolled, start, end, count) {
 }
 
 /**
- * Cuts out the middle, since names differ at both ends.
  * @param {string} name
  * @param {number} most
+ * @param {boolean} fromTheEnd Other tools' names differ at their ends, so those lose their middle.
  * @returns {string}
  */
-function abridged(name, most) {
+function abridged(name, most, fromTheEnd) {
   if (name.length <= most) return name;
-  const head = Math.floor(most / 2);
-  return `${name.slice(0, head)}…${name.slice(name.length - (most - head - 1))}`;
+  const tail = fromTheEnd ? 0 : Math.floor(most / 2);
+  return `${name.slice(0, most - tail - 1)}…${name.slice(name.length - tail)}`;
 }
 

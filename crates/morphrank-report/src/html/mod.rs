@@ -5,7 +5,7 @@ mod survivors;
 
 use crate::Report;
 use crate::content::answer::Answer;
-use crate::content::tables::{self, Entry, Kind, Table};
+use crate::content::tables::{self, Entry, Kind, Reference, Table};
 use crate::content::{self, Text};
 use crate::figure::{self, Figure};
 use crate::xml::escape;
@@ -40,7 +40,7 @@ pub fn page(report: &Report) -> String {
         (
             "relations",
             "Relations",
-            table(&tables::relations(report).cut(MOST_TABLE_ROWS)),
+            table(&tables::relations(report, Reference::Name).cut(MOST_TABLE_ROWS)),
         ),
         (
             "matrix",
@@ -181,8 +181,11 @@ fn grid(table: &Table) -> String {
 }
 
 fn experiment(report: &Report) -> String {
-    let mut html = String::new();
-    for finding in report.findings.iter().flat_map(|findings| &findings.list) {
+    let Some(findings) = &report.findings else {
+        return String::new();
+    };
+    let mut html = format!("<p class=\"note\">{}</p>\n", escape(&findings.origin()));
+    for finding in &findings.list {
         html += &format!(
             "<h3>{}</h3>\n{}",
             escape(&finding.question),

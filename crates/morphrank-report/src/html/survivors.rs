@@ -11,7 +11,7 @@ use crate::xml::escape;
 /// Of each group. The matrix lists them all.
 const MOST_SHOWN: usize = 500;
 /// Beyond this many, each file starts folded.
-const MOST_UNFOLDED: usize = 40;
+const MOST_UNFOLDED: usize = 100;
 const LONGEST_PART: usize = 200;
 
 pub(super) fn html(report: &Report) -> String {
