@@ -1,129 +1,101 @@
 //! Runs each relation on the unmutated program: whether it is usable, what it reaches, what it costs.
 
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use morphrank_matrix::Excluded;
-use morphrank_mutate::Switch;
 
 use crate::cells::{Attempt, Binaries, Ending, Pool, Request, Worker};
+use crate::column::Column;
 use crate::suite::Test;
-use crate::{Progress, Result, Settings};
+use crate::survey::{self, Survey};
+use crate::{Progress, Result};
 
-const LONGEST_UNMUTATED_RUN: Duration = Duration::from_secs(120);
-/// Further runs with other random numbers, which show a relation that passes by luck.
+/// Further runs with other random numbers, which show a test that passes by luck.
 const OTHER_DRAWS: u64 = 3;
-/// A relation that burns more than this is too slow for the other draws.
+/// A test that burns more than this is too slow for the other draws.
 const QUICK_FUEL: u64 = 2_000_000;
-
-// A cell's limits are a floor plus a multiple of the relation's unmutated run.
-const FUEL: (u64, u64) = (100_000, 50);
-const CPU: (Duration, u32) = (Duration::from_millis(500), 20);
-const WALL: (Duration, u32) = (Duration::from_secs(2), 20);
-
-/// A relation that passed on the unmutated program.
-pub(crate) struct Column {
-    pub test: Test,
-    /// Its first run, with the reach of both runs on the same random numbers.
-    pub unmutated: Attempt,
-    pub unstable: bool,
-    /// Why it was given up during the run.
-    pub broken: OnceLock<String>,
-}
-
-impl Column {
-    pub fn request(&self, switch: Option<Switch>, settings: &Settings) -> Request {
-        let Attempt {
-            fuel, cpu, wall, ..
-        } = self.unmutated;
-        Request {
-            switch,
-            entropy: settings.seed,
-            sites: 0,
-            fuel: switch.map(|_| FUEL.0 + FUEL.1 * fuel),
-            cpu: settings.timeout.unwrap_or(CPU.0 + cpu * CPU.1),
-            wall: settings.timeout.unwrap_or(WALL.0 + wall * WALL.1),
-        }
-    }
-
-    /// Runs it unmutated once more, and gives it up if it fails.
-    pub fn recheck(
-        &self,
-        worker: &mut Worker<'_>,
-        binaries: &Binaries,
-        settings: &Settings,
-    ) -> Result<()> {
-        let ending = worker
-            .attempt(binaries, &self.test, &unmutated_request(settings))?
-            .ending;
-        if ending != Ending::Passed {
-            let reason = format!(
-                "stopped passing on the unmutated program during the run: {}",
-                ending.describe()
-            );
-            self.broken.get_or_init(|| reason);
-        }
-        Ok(())
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Baseline {
     pub columns: Vec<Column>,
-    pub flaky: Vec<Excluded>,
+    pub excluded: Vec<Excluded>,
+    /// Tests that never passed. The switches may be the cause.
     pub failing: Vec<(Test, Ending)>,
     pub ignored: usize,
+    pub warnings: Vec<String>,
 }
 
 enum Finding {
-    Usable(Attempt, bool),
+    Passes { unmutated: Attempt, unstable: bool },
     Flaky(Ending),
     NeverPassed(Ending),
-}
-
-pub(crate) fn unmutated_request(settings: &Settings) -> Request {
-    let limit = settings.timeout.unwrap_or(LONGEST_UNMUTATED_RUN);
-    Request {
-        switch: None,
-        entropy: settings.seed,
-        sites: 0,
-        fuel: None,
-        cpu: limit,
-        wall: limit,
-    }
+    Declared(Survey),
 }
 
 pub(crate) fn measure(
     tests: Vec<Test>,
     binaries: &Binaries,
-    sites: usize,
+    request: &Request,
     pool: &Pool<'_>,
     progress: &dyn Progress,
 ) -> Result<Baseline> {
-    let request = Request {
-        sites,
-        ..unmutated_request(pool.shop.settings)
-    };
     let findings = pool.map(&tests, |worker, test| {
-        let finding = examine(worker, binaries, test, &request);
+        let finding = match &test.declared {
+            Some(declared) => {
+                survey::survey(worker, binaries, test, declared, request).map(Finding::Declared)
+            }
+            None => examine(worker, binaries, test, request),
+        };
         progress.step();
         finding
     })?;
     let mut baseline = Baseline::default();
     for (test, finding) in tests.into_iter().zip(findings) {
+        let name = test.label();
+        let mut exclude = |reason: String| {
+            baseline.excluded.push(Excluded {
+                name: name.clone(),
+                reason,
+            })
+        };
+        let (seed, broken) = (request.seed, OnceLock::new());
         match finding {
-            Finding::Usable(unmutated, unstable) => {
+            Finding::Passes {
+                unmutated,
+                unstable,
+            } => {
                 baseline.columns.push(Column {
                     test,
+                    seed,
                     unmutated,
                     unstable,
-                    broken: OnceLock::new(),
+                    cases: None,
+                    broken,
                 });
             }
-            Finding::Flaky(ending) => baseline.flaky.push(Excluded {
-                name: test.name,
-                reason: format!("is flaky on the unmutated program: {}", ending.describe()),
-            }),
+            Finding::Declared(Survey::Usable {
+                unmutated,
+                cases,
+                warnings,
+            }) => {
+                baseline.warnings.extend(warnings);
+                baseline.columns.push(Column {
+                    test,
+                    seed,
+                    unmutated,
+                    unstable: false,
+                    cases: Some(cases),
+                    broken,
+                });
+            }
+            Finding::Declared(Survey::Violated(reason) | Survey::Unfinished(reason)) => {
+                exclude(reason)
+            }
+            Finding::Declared(Survey::Empty) => exclude(survey::EMPTY.to_owned()),
+            Finding::Flaky(ending) => exclude(format!(
+                "is flaky on the unmutated program: {}",
+                ending.describe()
+            )),
             Finding::NeverPassed(Ending::Ignored) => baseline.ignored += 1,
             Finding::NeverPassed(ending) => baseline.failing.push((test, ending)),
         }
@@ -165,5 +137,8 @@ fn examine(
     first.reach.dedup();
     first.fuel = first.fuel.max(second.fuel);
     first.wall = first.wall.min(second.wall);
-    Ok(Finding::Usable(first, unstable))
+    Ok(Finding::Passes {
+        unmutated: first,
+        unstable,
+    })
 }

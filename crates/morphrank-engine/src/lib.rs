@@ -3,9 +3,13 @@
 //! A binary that calls [`run`] must call [`play_role`] first thing in `main`, because the engine
 //! starts that same binary as cargo's compiler wrapper and test runner.
 
+mod assemble;
 mod baseline;
 mod cargo;
 mod cells;
+mod check;
+mod column;
+mod declared;
 mod error;
 mod linux;
 mod pipeline;
@@ -16,10 +20,13 @@ mod rows;
 mod scratch;
 mod settings;
 mod suite;
+mod survey;
 mod switched;
 mod table;
 mod verify;
 
+pub use check::{Checked, Verdict, check};
+pub use declared::{CATALOG, CONFIG_FILE, Entry, Study};
 pub use error::Error;
 pub use linux::stop_on_signals;
 pub use pipeline::{Finished, run};

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::{Metadata, MetadataCommand, Package, Target, TargetKind};
 use morphrank_mutate::{Filter, MutantsToml, OperatorSet, Sources};
 
+use crate::declared::{Harness, add_patches};
 use crate::error::IoContext;
-use crate::{Error, Features, Result};
+use crate::scratch::Scratch;
+use crate::{Error, Features, Result, Settings, Study};
 
 /// What to mutate, and whose tests to run.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +24,7 @@ pub struct Selection {
     pub filter: Filter,
     /// How many mutants to draw, and the seed.
     pub sample: Option<(usize, u64)>,
+    pub study: Option<Study>,
 }
 
 pub struct Program {
@@ -33,6 +36,9 @@ pub struct Program {
     pub(crate) mutated: Vec<Package>,
     pub(crate) tested: Vec<Package>,
     pub(crate) features: Features,
+    pub(crate) study: Option<Study>,
+    /// If the study declares relations.
+    pub(crate) harness: Option<Harness>,
 }
 
 impl Program {
@@ -50,7 +56,7 @@ impl Program {
                 .collect(),
             names => packages_named(&metadata, names, "--package")?,
         };
-        let tested = match &selection.test_packages[..] {
+        let mut tested = match &selection.test_packages[..] {
             [] => with_dependents(&metadata, &mutated),
             names => packages_named(&metadata, names, "--test-package")?,
         };
@@ -58,6 +64,17 @@ impl Program {
         let config = MutantsToml::read(&root)?;
         let options = config.options(selection.operators.clone());
         let mut sources = morphrank_mutate::discover(&root, &crate_roots(&mutated), &options);
+        let mut harness = None;
+        if let Some(study) = &selection.study {
+            add_patches(study, &root, &mut sources)?;
+            let has_subjects = !study.subjects.is_empty();
+            harness = has_subjects
+                .then(|| Harness::new(study, &mutated, &root, &sources))
+                .transpose()?;
+            tested.retain(|_| study.tests || !has_subjects);
+            let host = harness.as_ref().map(|it| it.host.clone());
+            tested.extend(host.filter(|host| tested.iter().all(|it| it.id != host.id)));
+        }
         let config_filter = config.filter()?;
         let mutations = &mut sources.mutations;
         mutations
@@ -85,11 +102,25 @@ impl Program {
             mutated,
             tested,
             features,
+            study: selection.study.clone(),
+            harness,
         })
     }
 
     pub fn name(&self) -> String {
         names(self.mutated.iter())
+    }
+
+    /// Whether the program's own tests are relations.
+    pub(crate) fn has_tests(&self) -> bool {
+        self.harness.is_none() || self.study.as_ref().is_some_and(|study| study.tests)
+    }
+
+    /// Puts the program, and its harness, into the scratch folder.
+    pub(crate) fn install(&self, scratch: &Scratch, settings: &Settings) -> Result<()> {
+        scratch.copy(self, &settings.run_folder)?;
+        let declared = self.study.as_ref().zip(self.harness.as_ref());
+        declared.map_or(Ok(()), |(study, harness)| harness.install(study, scratch))
     }
 
     /// The flags with which `cargo test` builds the relations.
@@ -101,6 +132,9 @@ impl Program {
             .into_iter()
             .collect();
         flags.push("--tests".to_owned());
+        if let Some(harness) = self.harness.as_ref().filter(|_| !self.has_tests()) {
+            flags = harness.target_flags();
+        }
         // The version tells a package from a namesake among its dependencies.
         flags.extend(
             self.tested

@@ -12,6 +12,10 @@ pub struct Settings {
     pub jobs: usize,
     pub seed: u64,
     pub first_kill: bool,
+    /// How many times to draw the inputs, from the seed and those after it.
+    pub repeats: u64,
+    /// Run all of a declared relation's inputs, not only those up to the first that fails.
+    pub count_failures: bool,
     /// How many mutants to check against plain edits.
     pub verify: usize,
     /// Give every mutant a build of its own.

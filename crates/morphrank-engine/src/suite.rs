@@ -6,17 +6,39 @@ use morphrank_matrix::TestOrigin;
 
 use crate::cargo::TestBinary;
 use crate::cells::Pool;
+use crate::declared::is_subject_test;
 use crate::{Error, Program, Result, Settings};
 
 pub(crate) struct Test {
     /// The name of its column.
     pub name: String,
     pub origin: TestOrigin,
+    pub declared: Option<Declared>,
     /// It writes in the copy, or uses a port or a file outside it.
     pub needs_solitude: AtomicBool,
 }
 
+/// A declared relation on one subject, whose harness is the test.
+pub(crate) struct Declared {
+    pub subject: String,
+    /// Among the subject's relations.
+    pub relation: usize,
+    pub cases: u32,
+    pub tolerate: f64,
+    /// Where it is in the config.
+    pub line: usize,
+}
+
 impl Test {
+    /// Its name, and its subject's.
+    pub fn label(&self) -> String {
+        let subject = self
+            .declared
+            .as_ref()
+            .map(|it| format!(" on {}", it.subject));
+        format!("{}{}", self.name, subject.unwrap_or_default())
+    }
+
     pub fn is_in(&self, binary: &TestBinary) -> bool {
         let (own, other) = (&self.origin, &binary.origin);
         (&own.target, &own.kind, &own.package) == (&other.target, &other.kind, &other.package)
@@ -31,9 +53,15 @@ pub(crate) fn list(
     pool: &Pool<'_>,
 ) -> Result<Vec<Test>> {
     let in_workspace = program.metadata.packages.len() > 1;
-    let listed = pool.map(binaries, |worker, binary| {
+    let with_tests = if program.has_tests() { binaries } else { &[] };
+    let listed = pool.map(with_tests, |worker, binary| {
         let names = if binary.has_libtest {
-            worker.list(binary)?.into_iter().map(Some).collect()
+            worker
+                .list(binary)?
+                .into_iter()
+                .filter(|it| !is_subject_test(it))
+                .map(Some)
+                .collect()
         } else {
             vec![None]
         };
@@ -45,16 +73,29 @@ pub(crate) fn list(
             Test {
                 name: column_name(&origin, in_workspace),
                 origin,
+                declared: None,
                 needs_solitude: AtomicBool::new(false),
             }
         };
         Ok(names.into_iter().map(test).collect::<Vec<Test>>())
     })?;
     let mut tests: Vec<Test> = listed.into_iter().flatten().collect();
+    let declared = declared(program);
+    if let Some(clash) = declared
+        .iter()
+        .find(|it| tests.iter().any(|test| test.name == it.name))
+    {
+        return Err(Error::Input(format!(
+            "a test and a declared relation are both named `{}`; rename one",
+            clash.name
+        )));
+    }
+    tests.extend(declared);
     if tests.is_empty() {
         return Err(Error::NoUsableRelation(format!(
             "{} has no tests to use as relations: `cargo test --lib --tests -- {}` runs none. \
-             Write each relation as a #[test], or turn on the --features that the tests need",
+             Write each relation as a #[test], declare relations in morphrank.toml, \
+             or turn on the --features that the tests need",
             program.name(),
             settings.test_args.join(" ")
         )));
@@ -69,6 +110,32 @@ pub(crate) fn list(
     }
     tests.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(tests)
+}
+
+fn declared(program: &Program) -> Vec<Test> {
+    let Some((study, harness)) = program.study.as_ref().zip(program.harness.as_ref()) else {
+        return Vec::new();
+    };
+    let subjects = study.subjects.iter().zip(&harness.tests);
+    let of_subject = subjects.flat_map(|(subject, origin)| {
+        subject
+            .relations
+            .iter()
+            .enumerate()
+            .map(|(number, relation)| Test {
+                name: relation.name.clone(),
+                origin: origin.clone(),
+                declared: Some(Declared {
+                    subject: subject.name.clone(),
+                    relation: number,
+                    cases: study.cases,
+                    tolerate: relation.tolerate,
+                    line: relation.line(),
+                }),
+                needs_solitude: AtomicBool::new(false),
+            })
+    });
+    of_subject.collect()
 }
 
 /// A libtest name holds no `/`, so the prefixes keep names from different binaries apart.

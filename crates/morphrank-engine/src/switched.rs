@@ -12,6 +12,13 @@ use crate::{Error, Progress, Result};
 
 /// How many functions may be found by bisection. After that, all mutants are built alone.
 const MAX_BISECTIONS: usize = 8;
+/// How cargo refuses `--features`, for one package or several.
+const UNKNOWN_FEATURE: [&str; 4] = [
+    "contain this feature",
+    "contain these features",
+    "contains this feature",
+    "contains these features",
+];
 
 pub(crate) struct Switched {
     pub binaries: Vec<TestBinary>,
@@ -120,6 +127,13 @@ impl<'a> Rounds<'a> {
                 Build::OutOfTime => return Ok(Err("the build did not end".to_owned())),
                 Build::Failed(messages) => messages,
             };
+            let reason = messages.reason();
+            if UNKNOWN_FEATURE.iter().any(|it| reason.contains(it)) {
+                let cause = reason.trim_start_matches("error: ");
+                return Err(Error::Input(format!(
+                    "--features: {cause}; see [features] in Cargo.toml"
+                )));
+            }
             let errors: Vec<CompileError> =
                 messages.errors.iter().map(|it| self.locate(it)).collect();
             if !plan.learn(&rendered, &errors) {

@@ -1,39 +1,62 @@
 //! The matrix while it is being filled.
 
 use std::collections::HashMap;
+use std::sync::atomic::Ordering::Relaxed;
 
 use morphrank_matrix::{Cell, Excluded, Outcome, Row, Status};
 use morphrank_mutate::{Fate, Mutation, Switch};
 
-use crate::baseline::Column;
 use crate::cells::{Binaries, Pool};
-use crate::plain::PlainBuilder;
+use crate::column::Column;
+
 use crate::rows::RowFiller;
 use crate::{Program, Progress, Result};
 
-pub(crate) struct Table<'a> {
-    fates: &'a [Fate],
+pub(crate) struct Table {
+    pub fates: Vec<Fate>,
     pub columns: Vec<Column>,
     /// A row has the status `Error` until it is filled.
     pub rows: Vec<Row>,
 }
 
-impl<'a> Table<'a> {
-    pub fn new(program: &Program, fates: &'a [Fate], columns: Vec<Column>) -> Self {
+impl Table {
+    pub fn new(program: &Program, fates: &[Fate], columns: Vec<Column>) -> Self {
+        // Code that ran once while the inputs were drawn will not run again with a switch on.
+        let has_run = |site: u32| {
+            columns
+                .iter()
+                .flat_map(|it| &it.cases)
+                .any(|it| it.initialising.contains(site))
+        };
+        let fate = |fate: &Fate| match fate {
+            Fate::Switched(switch) if has_run(switch.reach) => Fate::Alone,
+            other => other.clone(),
+        };
+        let fates: Vec<Fate> = fates.iter().map(fate).collect();
         let row = |(mutation, fate): (&Mutation, &Fate)| {
             let (status, note) = match fate {
                 Fate::Unviable(reason) => (Status::Unviable, Some(reason.clone())),
                 Fate::NotBuilt => (Status::NotBuilt, None),
                 Fate::SameValue => (
-                    Status::Error,
+                    Status::Survived,
                     Some("the constant keeps its value".to_owned()),
                 ),
                 Fate::Switched(_) | Fate::Alone => (Status::Error, None),
             };
+            let passed = |relation: u32| Cell {
+                relation,
+                outcome: Outcome::Passed,
+                detail: None,
+            };
+            let count = if *fate == Fate::SameValue {
+                columns.len() as u32
+            } else {
+                0
+            };
             Row {
                 mutant: mutation.mutant.clone(),
                 status,
-                cells: Vec::new(),
+                cells: (0..count).map(passed).collect(),
                 note,
             }
         };
@@ -41,7 +64,7 @@ impl<'a> Table<'a> {
             .sources
             .mutations
             .iter()
-            .zip(fates)
+            .zip(&fates)
             .map(row)
             .collect();
         Self {
@@ -93,58 +116,32 @@ impl<'a> Table<'a> {
                 self.set(index, cells);
             }
             excluded.extend(self.drop_broken_columns());
-            // A row that stopped at a first kill may have just lost that kill.
-            pending.retain(|&(index, _)| {
-                let row = &self.rows[index];
-                row.status == Status::Survived
-                    && row.cells.iter().any(|it| it.outcome == Outcome::NotRun)
-            });
+            pending.retain(|&(index, _)| lost_its_kill(&self.rows[index]));
         }
         Ok(excluded)
     }
 
-    /// Nothing records reach for these mutants, so every relation counts as reaching them.
+    /// Nothing records reach for a mutant that is built alone, so every relation counts as reaching it.
     pub fn fill_alone(
         &mut self,
-        plain: &PlainBuilder<'_>,
+        index: usize,
+        build: &std::result::Result<Binaries, String>,
         pool: &Pool<'_>,
-        progress: &dyn Progress,
     ) -> Result<()> {
-        let all = self.cheapest_first();
-        let count = self
-            .fates
-            .iter()
-            .filter(|fate| **fate == Fate::Alone)
-            .count();
-        if count > 0 {
-            progress.phase("building mutants alone", Some(count));
-        }
-        for (index, fate) in self.fates.iter().enumerate() {
-            if *fate == Fate::SameValue {
-                let passed = |relation: u32| Cell {
-                    relation,
-                    outcome: Outcome::Passed,
-                    detail: None,
+        match build {
+            Ok(binaries) => {
+                let (columns, settings) = (&self.columns, pool.shop.settings);
+                let filler = RowFiller {
+                    columns,
+                    binaries,
+                    settings,
+                    switch: None,
                 };
-                self.set(index, (0..all.len() as u32).map(passed).collect());
-            } else if *fate == Fate::Alone {
-                match plain.mutated(&pool.shop.program.sources.mutations[index])? {
-                    Ok(binaries) => {
-                        let (columns, settings) = (&self.columns, pool.shop.settings);
-                        let filler = RowFiller {
-                            columns,
-                            binaries: &binaries,
-                            settings,
-                            switch: None,
-                        };
-                        self.set(index, filler.fill_on(pool, &all)?);
-                    }
-                    Err(reason) => {
-                        (self.rows[index].status, self.rows[index].note) =
-                            (Status::Unviable, Some(reason))
-                    }
-                }
-                progress.step();
+                self.set(index, filler.fill_on(pool, &self.cheapest_first())?);
+            }
+            Err(reason) => {
+                (self.rows[index].status, self.rows[index].note) =
+                    (Status::Unviable, Some(reason.clone()))
             }
         }
         Ok(())
@@ -180,7 +177,7 @@ impl<'a> Table<'a> {
             new_numbers.push(reason.is_none().then_some(self.columns.len() as u32));
             match reason {
                 Some(reason) => excluded.push(Excluded {
-                    name: column.test.name,
+                    name: column.test.label(),
                     reason,
                 }),
                 None => self.columns.push(column),
@@ -200,4 +197,9 @@ impl<'a> Table<'a> {
         }
         excluded
     }
+}
+
+/// The row stopped at a first kill, and that kill's column has been dropped.
+fn lost_its_kill(row: &Row) -> bool {
+    row.status == Status::Survived && row.cells.iter().any(|it| it.outcome == Outcome::NotRun)
 }

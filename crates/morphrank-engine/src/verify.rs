@@ -3,11 +3,13 @@
 use std::fmt;
 
 use morphrank_matrix::{Cell, Outcome, Row, Status};
+use morphrank_mutate::Fate;
 
-use crate::baseline::Column;
 use crate::cells::{Binaries, Ending, Pool};
+use crate::column::Column;
 use crate::plain::PlainBuilder;
 use crate::rows::patiently;
+use crate::table::Table;
 use crate::{Progress, Result};
 
 #[derive(Debug, Default)]
@@ -41,15 +43,14 @@ impl fmt::Display for Difference {
     }
 }
 
-/// `rows` has one entry for each of the program's mutants.
 pub(crate) fn verify(
-    rows: &[Row],
-    columns: &[Column],
+    table: &Table,
     builder: &PlainBuilder<'_>,
     pool: &Pool<'_>,
     progress: &dyn Progress,
 ) -> Result<Verification> {
     let (program, settings) = (pool.shop.program, pool.shop.settings);
+    let rows = &table.rows;
     let ids = rows.iter().map(|row| row.mutant.id.as_str());
     // Another seed than that of `--sample`, whose first lots would always be drawn again.
     let chosen = morphrank_mutate::sample(ids, settings.verify, !settings.seed);
@@ -84,7 +85,7 @@ pub(crate) fn verify(
                     start_afresh: true,
                     ..binaries
                 };
-                let compared = compare(row, columns, &binaries, pool)?;
+                let compared = compare(row, &table.fates[index], &table.columns, &binaries, pool)?;
                 verification.cells += compared.len();
                 verification
                     .differences
@@ -99,6 +100,7 @@ pub(crate) fn verify(
 /// One entry for each cell that was compared.
 fn compare(
     row: &Row,
+    fate: &Fate,
     columns: &[Column],
     binaries: &Binaries,
     pool: &Pool<'_>,
@@ -109,20 +111,27 @@ fn compare(
             .binary_search_by_key(&number, |cell: &Cell| cell.relation);
         at.ok().map(|at| row.cells[at].outcome)
     };
+    // Inputs are drawn unmutated, which a plain edit cannot do.
+    let changes_inputs = |column: &Column| match (fate, &column.cases) {
+        (Fate::Switched(switch), Some(cases)) => cases.drawing.contains(switch.reach),
+        _ => false,
+    };
     let all = (0..)
         .zip(columns)
         .map(|(number, column)| (column, stored(number)));
     let known: Vec<(&Column, Option<Outcome>)> = all
-        .filter(|(column, outcome)| !column.unstable && *outcome != Some(Outcome::NotRun))
+        .filter(|(column, outcome)| {
+            !column.unstable && !changes_inputs(column) && *outcome != Some(Outcome::NotRun)
+        })
         .collect();
     pool.map(&known, |worker, &(column, outcome)| {
         let is_kill = outcome.is_some_and(Outcome::is_kill);
         let request = column.request(None, pool.shop.settings);
         let request = if is_kill { request } else { patiently(request) };
-        let ending = worker.attempt(binaries, &column.test, &request)?.ending;
+        let ending = column.run(worker, binaries, &request)?.ending;
         Ok((is_kill == (ending == Ending::Passed)).then(|| Difference {
             mutant: row.mutant.name.clone(),
-            relation: Some(column.test.name.clone()),
+            relation: Some(column.test.label()),
             stored: match outcome {
                 Some(Outcome::Killed(cause)) => format!("killed ({cause:?})").to_lowercase(),
                 Some(_) => "passed".to_owned(),

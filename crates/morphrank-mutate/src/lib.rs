@@ -13,6 +13,7 @@ mod mutants_toml;
 mod operator;
 mod operators;
 mod outline;
+mod patch;
 mod plan;
 mod render;
 mod selection;

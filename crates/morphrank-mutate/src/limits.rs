@@ -1,6 +1,6 @@
 //! Limits on one source file, checked before the parser recurses into it.
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
 pub(crate) const MAX_FILE_BYTES: u64 = 32 << 20;
 const MAX_BRACKET_DEPTH: usize = 256;
@@ -15,8 +15,10 @@ pub(crate) fn check_nesting(tokens: TokenStream) -> Result<(), String> {
     while let Some((group, depth, outer_run)) = groups.pop() {
         let mut run = outer_run;
         let mut after_block = false;
+        let mut lists = BareLists::default();
         for token in group {
-            run = if starts_afresh(&token, after_block) {
+            let continues_list = lists.take_in(&token);
+            run = if starts_afresh(&token, after_block) && !continues_list {
                 outer_run
             } else {
                 run + 1
@@ -42,6 +44,47 @@ pub(crate) fn check_nesting(tokens: TokenStream) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// Follows the lists that have no brackets of their own: closure parameters and generic arguments.
+/// Their commas end no nesting, as in `Pair<u8, Pair<u8, u8>>`.
+#[derive(Default)]
+struct BareLists {
+    in_parameters: bool,
+    open_generics: usize,
+    previous: Option<TokenTree>,
+}
+
+impl BareLists {
+    /// True if `token` is a comma in such a list.
+    fn take_in(&mut self, token: &TokenTree) -> bool {
+        let previous = self.previous.replace(token.clone());
+        let TokenTree::Punct(mark) = token else {
+            return false;
+        };
+        let (after_operand, after_type) = match previous {
+            Some(TokenTree::Ident(word)) => {
+                let word = word.to_string();
+                let is_camel_case =
+                    word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);
+                (word != "move" && word != "return", is_camel_case)
+            }
+            // The second half of `||` opens no list.
+            Some(TokenTree::Punct(it)) => {
+                (it.as_char() == '|' && it.spacing() == Spacing::Joint, false)
+            }
+            other => (other.is_some(), false),
+        };
+        match mark.as_char() {
+            '|' => self.in_parameters = !self.in_parameters && !after_operand,
+            '<' => self.open_generics += usize::from(after_type),
+            '>' => self.open_generics = self.open_generics.saturating_sub(1),
+            ';' | '=' => (self.in_parameters, self.open_generics) = (false, 0),
+            ',' => return self.in_parameters || self.open_generics > 0,
+            _ => {}
+        }
+        false
+    }
 }
 
 /// Whether `token` begins a sibling of what came before, not a part of it.

@@ -128,10 +128,17 @@ impl Renderer<'_> {
             .iter()
             .filter(|_| outline.const_keyword.is_some())
         {
-            let is_value = self.plan.sources.mutations[mutant].operator == Operator::FnValue;
+            // A twin makes its callees stay `const`, so only the mutants that can break those rules
+            // get one: a new body, and a deleted call, whose arguments may be left to be dropped.
+            let mutation = &self.plan.sources.mutations[mutant];
+            let may_not_be_const = match mutation.operator {
+                Operator::FnValue => true,
+                Operator::Sdl => self.file.text[mutation.mutant.span.clone()].ends_with(");"),
+                _ => false,
+            };
             match self.plan.placements[mutant] {
                 Placement::Probe => {}
-                Placement::Copy { .. } if is_value => {}
+                Placement::Copy { .. } if may_not_be_const => {}
                 _ => continue,
             }
             let name =

@@ -6,6 +6,8 @@
 #![no_std]
 #![expect(unsafe_code, reason = "it calls the C library, with no dependency")]
 
+#[cfg(feature = "linked")]
+pub mod cases;
 #[cfg(all(
     feature = "linked",
     target_env = "gnu",
@@ -25,7 +27,8 @@ pub use switch::{at, enter, tick};
 
 /// This crate's files, by name.
 #[cfg(not(feature = "linked"))]
-pub const SOURCES: [(&str, &str); 6] = [
+pub const SOURCES: [(&str, &str); 7] = [
+    ("cases.rs", include_str!("cases.rs")),
     ("lib.rs", include_str!("lib.rs")),
     ("interpose.rs", include_str!("interpose.rs")),
     ("linux.rs", include_str!("linux.rs")),

@@ -23,7 +23,8 @@ pub struct Slot {
     // The request. A limit of 0 is no limit.
     pub site: AtomicU32,
     pub arm: AtomicU32,
-    pub records_reach: AtomicU32,
+    /// Reach is recorded if this is not 0.
+    pub site_count: AtomicU32,
     pub fixes_entropy: AtomicU32,
     pub fuel_limit: AtomicU64,
     pub cpu_micros_limit: AtomicU64,
@@ -35,6 +36,8 @@ pub struct Slot {
     pub fuel: AtomicU64,
     pub entropy: AtomicU64,
     pub cpu_micros: AtomicU64,
+    /// Of a declared relation, the case that is running.
+    pub case: AtomicU32,
     pub wait_status: AtomicU32,
     pub out_of_fuel: AtomicU32,
     pub out_of_time: AtomicU32,

@@ -22,7 +22,7 @@ pub(crate) fn slot() -> Option<&'static Slot> {
 #[inline(never)]
 pub fn at(site: u32) -> u32 {
     let Some(slot) = slot() else { return 0 };
-    if slot.records_reach.load(Relaxed) != 0 {
+    if slot.site_count.load(Relaxed) != 0 {
         if let Some(reached) = slot.reach.get(site as usize) {
             reached.store(1, Relaxed);
         }

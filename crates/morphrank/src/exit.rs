@@ -5,6 +5,7 @@ use std::fmt;
 use morphrank_engine::Error as EngineError;
 
 pub const BAD_INPUT: u8 = 1;
+pub const GATE_FAILED: u8 = 2;
 pub const UNUSABLE_PROGRAM: u8 = 4;
 pub const BUG: u8 = 70;
 const INTERRUPTED: u8 = 130;

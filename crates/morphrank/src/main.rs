@@ -28,7 +28,11 @@ fn main() -> ExitCode {
             // With the stream closed there is nobody left to tell.
             let _ = error.print();
             // clap's own exit code, 2, means a failed gate here.
-            return ExitCode::from(if error.use_stderr() { exit::BAD_INPUT } else { 0 });
+            return ExitCode::from(if error.use_stderr() {
+                exit::BAD_INPUT
+            } else {
+                0
+            });
         }
     };
     // The panic has printed its own message.

@@ -9,6 +9,7 @@ use morphrank_matrix::{MATRIX_FILE, MUTANTS_FILE, Run, STORE_FILE, Store, is_run
 use morphrank_rank::Ranking;
 
 pub const DEFAULT_NAME: &str = "morphrank.out";
+const REPEATS_FOLDER: &str = "repeats";
 const RANKING_FILE: &str = "ranking.json";
 
 /// Refuses, before any work is done, a folder that a run could not or should not write.
@@ -32,7 +33,29 @@ pub fn check(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn write(folder: &Path, run: &Run, ranking: Option<&Ranking>) -> Result<()> {
+/// Writes `run` and its repeats, and gives its ranking if it is fit for one.
+pub fn save(folder: &Path, run: &Run, repeats: &[Run]) -> Result<Option<Ranking>> {
+    let rank_and_write = |folder: &Path, run: &Run| -> Result<Option<Ranking>> {
+        let ranking = (!run.info.first_kill)
+            .then(|| morphrank_rank::rank_run(run))
+            .transpose();
+        // The matrix is the expensive part: it is saved whether or not it can be ranked.
+        write(folder, run, ranking.as_ref().ok().and_then(Option::as_ref))?;
+        Ok(ranking?)
+    };
+    let ranking = rank_and_write(folder, run)?;
+    let repeat_folder = |number: usize| folder.join(REPEATS_FOLDER).join(number.to_string());
+    for stale in (1..).map(repeat_folder).take_while(|it| is_run_folder(it)) {
+        fs::remove_dir_all(&stale)
+            .with_context(|| format!("cannot replace {}", stale.display()))?;
+    }
+    (1..)
+        .zip(repeats)
+        .try_for_each(|(number, run)| rank_and_write(&repeat_folder(number), run).map(drop))?;
+    Ok(ranking)
+}
+
+fn write(folder: &Path, run: &Run, ranking: Option<&Ranking>) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     let store = folder.join(STORE_FILE);
     let mut store = if is_run_folder(folder) {

@@ -76,7 +76,7 @@ impl<'a> Cargo<'a> {
 
     pub fn build(&self, source: Source, limit: Duration) -> Result<Build> {
         self.slot
-            .records_reach
+            .site_count
             .store(u32::from(source == Source::Switched), Relaxed);
         self.slot
             .wall_millis_limit
@@ -115,7 +115,19 @@ impl<'a> Cargo<'a> {
         )?;
         let output = match self.build(Source::Plain, LONGEST_BUILD)? {
             Build::Done(binaries) => return Ok(binaries),
-            Build::Failed(messages) => messages.rendered(),
+            Build::Failed(messages) => {
+                let declared = self
+                    .program
+                    .study
+                    .as_ref()
+                    .zip(self.program.harness.as_ref());
+                let in_snippets = declared
+                    .map(|(study, harness)| harness.explain(study, self.scratch, &messages.errors));
+                match in_snippets.filter(|it| !it.is_empty()) {
+                    Some(errors) => return Err(Error::Input(errors)),
+                    None => messages.rendered(),
+                }
+            }
             Build::OutOfTime => "the build did not end".to_owned(),
         };
         let has_dependents = self.program.tested.len() > self.program.mutated.len();
@@ -136,10 +148,16 @@ impl<'a> Cargo<'a> {
 
     /// `texts` has one entry for each of the program's files.
     pub fn write_sources<'t>(&self, texts: impl Iterator<Item = &'t str>) -> Result<()> {
-        let mut files = self.program.sources.files.iter().zip(texts);
-        files.try_for_each(|(file, text)| {
+        let mut files = self.program.sources.files.iter().zip(texts).enumerate();
+        files.try_for_each(|(number, (file, text))| {
+            let appendix = self
+                .program
+                .harness
+                .as_ref()
+                .map(|it| it.appendix(self.scratch, number));
+            let text = text.to_owned() + &appendix.unwrap_or_default();
             self.scratch
-                .write(&self.program.root.join(&file.path), text)
+                .write(&self.program.root.join(&file.path), &text)
         })
     }
 

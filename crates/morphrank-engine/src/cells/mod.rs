@@ -2,6 +2,7 @@
 
 mod ending;
 mod environment;
+mod exchange;
 mod worker;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -11,12 +12,15 @@ use morphrank_mutate::Switch;
 use rayon::prelude::*;
 
 pub(crate) use ending::Ending;
+pub(crate) use exchange::Answer;
 pub(crate) use worker::Worker;
 
 use crate::cargo::TestBinary;
 use crate::error::IoContext;
 use crate::scratch::{Guard, Scratch};
 use crate::{Program, Result, Settings};
+
+const LONGEST_UNMUTATED_RUN: Duration = Duration::from_secs(120);
 
 /// The test binaries of one build, and how to run them.
 pub(crate) struct Binaries {
@@ -31,6 +35,8 @@ pub(crate) struct Binaries {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Request {
     pub switch: Option<Switch>,
+    /// From which proptest and declared relations draw their inputs.
+    pub seed: u64,
     pub entropy: u64,
     /// Record which of this many sites are reached.
     pub sites: usize,
@@ -39,10 +45,27 @@ pub(crate) struct Request {
     pub wall: Duration,
 }
 
+impl Request {
+    pub fn unmutated(settings: &Settings, seed: u64) -> Self {
+        let limit = settings.timeout.unwrap_or(LONGEST_UNMUTATED_RUN);
+        Self {
+            switch: None,
+            seed,
+            entropy: seed,
+            sites: 0,
+            fuel: None,
+            cpu: limit,
+            wall: limit,
+        }
+    }
+}
+
 /// How one run of a test went.
 #[derive(Debug)]
 pub(crate) struct Attempt {
     pub ending: Ending,
+    /// The case of a declared relation that ran last.
+    pub case: Option<u32>,
     pub fuel: u64,
     pub cpu: Duration,
     pub wall: Duration,

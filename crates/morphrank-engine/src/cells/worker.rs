@@ -7,6 +7,8 @@ use std::process::Command;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use morphrank_harness::protocol::{FOLDER_VARIABLE, REPLIES_FILE, SEED_VARIABLE, Task};
+use morphrank_matrix::Cause;
 use morphrank_runtime::{NO_SITE, SERVE_VARIABLE};
 
 use super::environment::{self, PRIVATE_FOLDERS, SWITCHED_MAIN_STACK_BYTES};
@@ -18,14 +20,16 @@ use crate::suite::Test;
 use crate::{Error, Result, roles};
 
 const KEPT_OUTPUT_BYTES: usize = 256 << 10;
-/// Each server holds two file descriptors.
-const MAX_SERVERS: usize = 16;
+/// Over all workers. Each server holds two file descriptors.
+const MAX_SERVERS: usize = 320;
+const NO_CASE: u32 = u32::MAX;
 
 pub(crate) struct Worker<'a> {
     shop: &'a Workshop<'a>,
     slot: SharedSlot,
-    private: PathBuf,
-    servers: HashMap<PathBuf, Server>,
+    pub(super) private: PathBuf,
+    /// By binary, subject and seed.
+    servers: HashMap<(PathBuf, Option<String>, u64), Server>,
 }
 
 impl<'a> Worker<'a> {
@@ -66,15 +70,8 @@ impl<'a> Worker<'a> {
             self.shop.settings.seed,
             false,
         );
-        let minute = Duration::from_secs(60);
-        self.submit(&Request {
-            switch: None,
-            entropy: 0,
-            sites: 0,
-            fuel: None,
-            cpu: minute,
-            wall: minute,
-        });
+
+        self.submit(&Request::unmutated(self.shop.settings, 0));
         let mut server = Server::start(command, &self.slot, usize::MAX)?.ok_or_else(no_launcher)?;
         match server.run(&self.slot)? {
             (Exit::Code(0), list) => {
@@ -130,7 +127,7 @@ impl<'a> Worker<'a> {
         };
         self.slot.stack_limit.store(stack, Relaxed);
         self.shop.guard.isolate(&test.needs_solitude, || {
-            let attempt = self.run(binaries, binary, request)?;
+            let attempt = self.run(binaries, binary, test, request)?;
             Ok((
                 attempt,
                 self.slot.used_shared_resource.swap(0, Relaxed) != 0,
@@ -138,29 +135,60 @@ impl<'a> Worker<'a> {
         })
     }
 
+    /// What declared relations do against a mutant.
+    pub fn task(&self) -> Task {
+        if self.shop.settings.count_failures {
+            Task::Count
+        } else {
+            Task::Run
+        }
+    }
+
     fn run(
         &mut self,
         binaries: &Binaries,
         binary: &TestBinary,
+        test: &Test,
         request: &Request,
     ) -> Result<Attempt> {
-        let key = &binary.launch.binary;
+        let subject = test
+            .origin
+            .name
+            .as_deref()
+            .filter(|_| test.declared.is_some());
+        let key = (
+            binary.launch.binary.clone(),
+            subject.map(str::to_owned),
+            request.seed,
+        );
+        if subject.is_some() {
+            force_remove(&self.private.join(REPLIES_FILE)).cannot_use("empty", &self.private)?;
+        }
         // A server whose working folder was deleted and restored would still be in the old one.
-        let server = self
+        let mut server = self
             .servers
-            .remove(key)
+            .remove(&key)
             .filter(|it| it.is_in(&binary.launch.folder));
-        let mut server = server.map_or_else(|| self.start_server(binaries, binary), Ok)?;
+        if server.is_none() {
+            server = self.start_server(binaries, binary, subject, request)?;
+        }
         self.submit(request);
         let started = Instant::now();
-        let (exit, output) = server.run(&self.slot)?;
+        let ran = server.as_mut().map(|it| it.run(&self.slot)).transpose()?;
         let wall = started.elapsed();
-        if exit != Exit::ServerLost {
-            self.servers.insert(key.clone(), server);
+        if ran
+            .as_ref()
+            .is_some_and(|(exit, _)| *exit != Exit::ServerLost)
+        {
+            self.servers.extend(server.map(|server| (key, server)));
         }
         self.empty_private_folders()?;
-        let ending = match self.slot.out_of_fuel.swap(0, Relaxed) {
-            0 => Ending::read(
+        let ending = match (ran, self.slot.out_of_fuel.swap(0, Relaxed)) {
+            (None, _) => Ending::Failed(
+                Cause::Crash,
+                "drawing the inputs crashed or did not end".to_owned(),
+            ),
+            (Some((exit, output)), 0) => Ending::read(
                 exit,
                 &output,
                 binary.has_libtest,
@@ -170,6 +198,7 @@ impl<'a> Worker<'a> {
         };
         Ok(Attempt {
             ending,
+            case: Some(self.slot.case.load(Relaxed)).filter(|&case| case != NO_CASE),
             fuel: self.slot.fuel.load(Relaxed),
             cpu: Duration::from_micros(self.slot.cpu_micros.load(Relaxed)),
             wall,
@@ -183,10 +212,10 @@ impl<'a> Worker<'a> {
             .store(request.switch.map_or(NO_SITE, |it| it.site), Relaxed);
         slot.arm
             .store(request.switch.map_or(0, |it| it.arm), Relaxed);
-        slot.records_reach
-            .store(u32::from(request.sites > 0), Relaxed);
+        slot.site_count.store(request.sites as u32, Relaxed);
         slot.entropy.store(request.entropy, Relaxed);
         slot.fuel.store(0, Relaxed);
+        slot.case.store(NO_CASE, Relaxed);
         slot.fuel_limit.store(request.fuel.unwrap_or(0), Relaxed);
         slot.cpu_micros_limit
             .store(request.cpu.as_micros() as u64, Relaxed);
@@ -194,20 +223,28 @@ impl<'a> Worker<'a> {
             .store(request.wall.as_millis() as u64, Relaxed);
     }
 
-    fn start_server(&mut self, binaries: &Binaries, binary: &TestBinary) -> Result<Server> {
-        if self.servers.len() >= MAX_SERVERS {
+    /// With `subject`, the server is that test's harness; `None` if it did not get to serve.
+    fn start_server(
+        &mut self,
+        binaries: &Binaries,
+        binary: &TestBinary,
+        subject: Option<&str>,
+        request: &Request,
+    ) -> Result<Option<Server>> {
+        let settings = self.shop.settings;
+        if self.servers.len() * settings.jobs >= MAX_SERVERS {
             self.servers.clear();
         }
-        let settings = self.shop.settings;
+        // A harness draws its cases as it starts, and must do so unmutated.
+        self.submit(&Request {
+            switch: None,
+            fuel: None,
+            ..*request
+        });
         let prepared = |mut command: Command| {
             if binary.has_libtest {
-                command.args([
-                    roles::TEST_NAME,
-                    "--exact",
-                    "--test-threads=1",
-                    "--color=never",
-                    "--quiet",
-                ]);
+                command.arg(subject.unwrap_or(roles::TEST_NAME));
+                command.args(["--exact", "--test-threads=1", "--color=never", "--quiet"]);
                 let runs_ignored = settings
                     .test_args
                     .iter()
@@ -218,20 +255,34 @@ impl<'a> Worker<'a> {
                 &mut command,
                 binary,
                 &self.private,
-                settings.seed,
+                request.seed,
                 binaries.are_switched,
             );
             command
         };
-        if !binaries.start_afresh {
-            let mut command = prepared(Command::new(&binary.launch.binary));
-            command.env(SERVE_VARIABLE, "1");
-            if let Some(server) = Server::start(command, &self.slot, KEPT_OUTPUT_BYTES)? {
-                return Ok(server);
-            }
+        let start = |command: Command| Server::start(command, &self.slot, KEPT_OUTPUT_BYTES);
+        let mut command = prepared(Command::new(&binary.launch.binary));
+        if subject.is_some() {
+            command
+                .arg("--nocapture")
+                .env(FOLDER_VARIABLE, &self.private)
+                .env(SEED_VARIABLE, request.seed.to_string());
+            return start(command);
         }
-        let command = prepared(roles::launched(self.shop.scratch, &binary.launch.binary));
-        Server::start(command, &self.slot, KEPT_OUTPUT_BYTES)?.ok_or_else(no_launcher)
+        command.env(SERVE_VARIABLE, "1");
+        match if binaries.start_afresh {
+            None
+        } else {
+            start(command)?
+        } {
+            Some(server) => Ok(Some(server)),
+            None => start(prepared(roles::launched(
+                self.shop.scratch,
+                &binary.launch.binary,
+            )))?
+            .ok_or_else(no_launcher)
+            .map(Some),
+        }
     }
 
     fn empty_private_folders(&self) -> Result<()> {

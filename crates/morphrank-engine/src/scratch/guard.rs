@@ -58,7 +58,10 @@ impl Guard {
             let _turn = self.turns.read().unwrap_or_else(PoisonError::into_inner);
             // A cell may fail to start because another has just removed its folder.
             let outcome = cell();
-            if !self.is_dirty() && !matches!(outcome, Ok((_, true))) {
+            if matches!(outcome, Ok((_, true))) {
+                // What it did outside is not undone, so its next run may stop before that point.
+                needs_solitude.store(true, Relaxed);
+            } else if !self.is_dirty() {
                 return outcome.map(|(result, _)| result);
             }
         }

@@ -15,6 +15,8 @@ use crate::syntax::{bytes, spell, statements};
 impl Walk<'_> {
     pub(super) fn item(&mut self, item: &Item) {
         self.scope.at_run_time = false;
+        self.definitions
+            .extend(defined_name(item).map(ToString::to_string));
         match item {
             Item::Fn(function) => self.function(&function.attrs, &function.sig, &function.block),
             Item::Mod(module) => self.module(module),
@@ -136,5 +138,18 @@ impl Walk<'_> {
         let outer = std::mem::replace(&mut self.numbers, Numbers::of_parameters(signature));
         self.visit_block(block);
         self.numbers = outer;
+    }
+}
+
+/// The name of an item that can hold mutants outside any function.
+fn defined_name(item: &Item) -> Option<&syn::Ident> {
+    match item {
+        Item::Const(it) => Some(&it.ident),
+        Item::Static(it) => Some(&it.ident),
+        Item::Enum(it) => Some(&it.ident),
+        Item::Struct(it) => Some(&it.ident),
+        Item::Union(it) => Some(&it.ident),
+        Item::Type(it) => Some(&it.ident),
+        _ => None,
     }
 }

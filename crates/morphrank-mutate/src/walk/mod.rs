@@ -32,6 +32,8 @@ pub(crate) struct Walk<'a> {
     scope: Scope,
     /// Inline modules, impls, traits and functions around the current node.
     namespace: Vec<String>,
+    /// The constants, types, variants and fields around it, which no function is named after.
+    definitions: Vec<String>,
     inline_modules: Vec<ModuleName>,
     predicates: Vec<String>,
     condition_numbers: HashMap<String, usize>,
@@ -68,6 +70,7 @@ impl<'a> Walk<'a> {
                 skipped: skipped || attributes::is_skipped(&file.attrs),
             },
             namespace: Vec::new(),
+            definitions: Vec::new(),
             inline_modules: Vec::new(),
             predicates: Vec::new(),
             condition_numbers: HashMap::new(),
@@ -86,11 +89,13 @@ impl<'a> Walk<'a> {
         walk
     }
 
-    /// Runs `visit`, then undoes what it did to the scope, the namespace and the predicates.
+    /// Runs `visit`, then undoes what it did to the scope, the names and the predicates.
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
         let (scope, names, predicates) = (self.scope, self.namespace.len(), self.predicates.len());
+        let definitions = self.definitions.len();
         visit(self);
         self.scope = scope;
+        self.definitions.truncate(definitions);
         self.namespace.truncate(names);
         self.predicates.truncate(predicates);
     }
@@ -157,7 +162,7 @@ impl<'a> Walk<'a> {
             self.found.push(Found {
                 change,
                 function: function.unwrap_or_default(),
-                owner: self.namespace.join("::"),
+                owner: [&self.namespace[..], &self.definitions].concat().join("::"),
                 home: self.scope.home,
                 at_run_time: self.scope.at_run_time,
                 condition,
@@ -168,10 +173,11 @@ impl<'a> Walk<'a> {
 
 /// Visits a kind of node that can carry `#[cfg]`, or that the compiler evaluates.
 macro_rules! scoped_visits {
-    ($($visit:ident($node:ident: $type:ty) $(at compile time $const_code:expr)?;)*) => {$(
+    ($($visit:ident($node:ident: $type:ty) $(at compile time $const_code:expr)? $(, named $name:expr)?;)*) => {$(
         fn $visit(&mut self, $node: &'ast $type) {
             self.scoped(|walk| {
                 $(walk.leave_run_time($const_code);)?
+                $(walk.definitions.extend($name.map(ToString::to_string));)?
                 syn::visit::$visit(walk, $node);
             });
         }
@@ -182,9 +188,11 @@ impl<'ast> Visit<'ast> for Walk<'_> {
     scoped_visits! {
         visit_impl_item(item: syn::ImplItem);
         visit_trait_item(item: syn::TraitItem);
-        visit_field(field: syn::Field);
+        visit_impl_item_const(item: syn::ImplItemConst), named Some(&item.ident);
+        visit_trait_item_const(item: syn::TraitItemConst), named Some(&item.ident);
+        visit_field(field: syn::Field), named field.ident.as_ref();
         visit_field_value(field: syn::FieldValue);
-        visit_variant(variant: syn::Variant);
+        visit_variant(variant: syn::Variant), named Some(&variant.ident);
         visit_fn_arg(argument: syn::FnArg);
         visit_type(ty: syn::Type) at compile time ty;
         visit_generic_argument(argument: syn::GenericArgument) at compile time argument;

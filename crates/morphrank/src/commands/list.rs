@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
+use morphrank_engine::{CATALOG, Entry};
 use morphrank_mutate::Mutation;
 use serde_json::{Value, json};
 
@@ -10,7 +11,8 @@ use super::program::ProgramFlags;
 const EXAMPLES: &str = "\
 Examples:
   morphrank list
-  morphrank list my-crate --operators cargo-mutants --json";
+  morphrank list my-crate --operators cargo-mutants --json
+  morphrank list --catalog";
 
 /// List a program's mutants, without building it
 #[derive(clap::Args)]
@@ -21,10 +23,16 @@ pub struct Args {
     /// Print JSON instead of one name on each line
     #[arg(long)]
     json: bool,
+    /// List the built-in relations instead
+    #[arg(long)]
+    catalog: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let sources = args.program.open()?.sources;
+    if args.catalog {
+        return Ok(io::stdout().write_all(catalog(args.json).as_bytes())?);
+    }
+    let sources = args.program.open()?.program.sources;
     sources
         .warnings
         .iter()
@@ -40,6 +48,19 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             .try_for_each(|it| writeln!(out, "{}", it.mutant.name))?;
     }
     Ok(out.flush()?)
+}
+
+fn catalog(as_json: bool) -> String {
+    if as_json {
+        let describe = |it: &Entry| json!({"name": it.name, "use": it.usage(), "input": it.input, "output": it.output});
+        return format!("{:#}\n", CATALOG.iter().map(describe).collect::<Value>());
+    }
+    let head = ["use", "follow-up input", "follow-up output"].map(str::to_owned);
+    let rows = CATALOG
+        .iter()
+        .map(|it| [it.usage(), it.input.to_owned(), it.output.to_owned()]);
+    let line = |[name, input, output]: [String; 3]| format!("{name:<29}{input:<41}{output}\n");
+    [head].into_iter().chain(rows).map(line).collect()
 }
 
 fn describe(mutation: &Mutation) -> Value {

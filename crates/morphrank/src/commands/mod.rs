@@ -1,5 +1,7 @@
 //! One module for each command.
 
+mod cells;
+mod check;
 pub mod experiment;
 mod list;
 mod program;
@@ -13,6 +15,7 @@ pub enum Command {
     Run(run::Args),
     List(list::Args),
     Show(show::Args),
+    Check(check::Args),
     Rank(rank::Args),
     Experiment(experiment::Args),
     Report(report::Args),
@@ -24,6 +27,7 @@ impl Command {
             Self::Run(args) => run::run(args),
             Self::List(args) => list::run(args),
             Self::Show(args) => show::run(args),
+            Self::Check(args) => check::run(args),
             Self::Rank(args) => rank::run(args),
             Self::Experiment(args) => experiment::run(args),
             Self::Report(args) => report::run(args),

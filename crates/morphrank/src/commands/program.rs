@@ -2,17 +2,23 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use morphrank_engine::{Features, Program, Selection};
+use anyhow::{Result, bail};
+use morphrank_engine::{CONFIG_FILE, Features, Program, Selection, Study};
 use morphrank_mutate::{Filter, Globs, OperatorSet};
 
 #[derive(clap::Args)]
 pub struct ProgramFlags {
     /// The folder of the crate or workspace [default: .]
-    pub dir: Option<PathBuf>,
+    dir: Option<PathBuf>,
+    /// The config file [default: morphrank.toml in DIR, if there is one]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// How many inputs each declared relation gets [default: the config's, or 256]
+    #[arg(long, value_name = "N")]
+    cases: Option<u32>,
     /// Operators and presets (default, cargo-mutants, mujava, all), separated by commas [default: default]
     #[arg(long, value_name = "LIST")]
-    pub operators: Option<OperatorSet>,
+    operators: Option<OperatorSet>,
     /// Mutate this package of the workspace; may be repeated
     #[arg(long, short, value_name = "NAME")]
     package: Vec<String>,
@@ -45,63 +51,123 @@ pub struct ProgramFlags {
     sample: Option<usize>,
     /// The seed of every random choice
     #[arg(long, value_name = "N")]
-    pub seed: Option<u64>,
+    seed: Option<u64>,
+}
+
+/// A program, with its flags and its config merged.
+pub struct Opened {
+    pub program: Program,
+    pub folder: PathBuf,
+    pub seed: u64,
+    pub is_filtered: bool,
+    /// The settings that decide the results, by flag name.
+    pub record: Vec<(&'static str, String)>,
 }
 
 impl ProgramFlags {
-    pub fn folder(&self) -> PathBuf {
-        self.dir.clone().unwrap_or_else(|| PathBuf::from("."))
-    }
-
-    pub fn seed(&self) -> u64 {
-        self.seed.unwrap_or(morphrank_rank::DEFAULT_SEED)
-    }
-
-    pub fn has_filters(&self) -> bool {
-        !(self.file.is_empty() && self.exclude.is_empty() && self.function.is_empty())
-    }
-
-    /// Those that decide the results, by flag name.
-    pub fn settings(&self) -> [(&'static str, String); 9] {
+    /// A flag takes the place of the config's key.
+    pub fn open(&self) -> Result<Opened> {
+        let study = self.study()?;
+        let config = study.as_ref();
+        let in_own_folder = self.dir.clone().filter(|_| self.config.is_some());
+        let folder = in_own_folder
+            .or(config.map(|it| it.folder.clone()))
+            .unwrap_or_else(|| self.dir());
+        let seed = self
+            .seed
+            .or(config.and_then(|it| it.seed))
+            .unwrap_or(morphrank_rank::DEFAULT_SEED);
+        let either = |flag: &[String], key: fn(&Study) -> &[String]| match config {
+            Some(study) if flag.is_empty() => key(study).to_vec(),
+            _ => flag.to_vec(),
+        };
+        let files = either(&self.file, |it| &it.files);
+        let operators = self
+            .operators
+            .clone()
+            .or(config.and_then(|it| it.operators.clone()))
+            .unwrap_or_default();
+        let features = Features {
+            named: either(&self.features, |it| &it.features.named),
+            all: self.all_features || config.is_some_and(|it| it.features.all),
+            no_default: self.no_default_features || config.is_some_and(|it| it.features.no_default),
+        };
         let flag = |is_set: bool| if is_set { "true" } else { "" }.to_owned();
-        [
+        let record = vec![
             (
-                "operators",
-                self.operators.clone().unwrap_or_default().to_string(),
+                "config",
+                config
+                    .map(|it| it.path.display().to_string())
+                    .unwrap_or_default(),
             ),
+            (
+                "cases",
+                config.map(|it| it.cases().to_string()).unwrap_or_default(),
+            ),
+            ("operators", operators.to_string()),
             ("test-package", self.test_package.join(" ")),
-            ("features", self.features.join(",")),
-            ("all-features", flag(self.all_features)),
-            ("no-default-features", flag(self.no_default_features)),
-            ("file", self.file.join(" ")),
+            ("features", features.named.join(",")),
+            ("all-features", flag(features.all)),
+            ("no-default-features", flag(features.no_default)),
+            ("file", files.join(" ")),
             ("exclude", self.exclude.join(" ")),
             ("function", self.function.join(" ")),
             (
                 "sample",
                 self.sample.map(|it| it.to_string()).unwrap_or_default(),
             ),
-        ]
-    }
-
-    pub fn open(&self) -> Result<Program> {
+        ];
         let selection = Selection {
-            packages: self.package.clone(),
+            packages: either(&self.package, |it| &it.packages)
+                .into_iter()
+                .filter(|_| !self.workspace)
+                .collect(),
             whole_workspace: self.workspace,
             test_packages: self.test_package.clone(),
-            features: Features {
-                named: self.features.clone(),
-                all: self.all_features,
-                no_default: self.no_default_features,
-            },
-            operators: self.operators.clone().unwrap_or_default(),
+            features,
+            operators,
             filter: Filter {
-                files: Globs::new("--file", &self.file)?,
+                files: Globs::new("--file", &files)?,
                 excluded_files: Globs::new("--exclude", &self.exclude)?,
                 functions: Filter::regexes("--function", &self.function)?,
                 ..Filter::default()
             },
-            sample: self.sample.map(|count| (count, self.seed())),
+            sample: self.sample.map(|count| (count, seed)),
+            study: study.map(|mut study| {
+                study.folder.clone_from(&folder);
+                study
+            }),
         };
-        Ok(Program::open(&self.folder(), &selection)?)
+        Ok(Opened {
+            program: Program::open(&folder, &selection)?,
+            folder,
+            seed,
+            is_filtered: !(files.is_empty() && self.exclude.is_empty() && self.function.is_empty()),
+            record,
+        })
+    }
+
+    fn dir(&self) -> PathBuf {
+        self.dir.clone().unwrap_or_else(|| PathBuf::from("."))
+    }
+
+    fn study(&self) -> Result<Option<Study>> {
+        let beside = || {
+            Some(self.dir.clone().unwrap_or_default().join(CONFIG_FILE)).filter(|it| it.exists())
+        };
+        let mut study = self
+            .config
+            .clone()
+            .or_else(beside)
+            .map(|path| Study::load(&path))
+            .transpose()?;
+        match (&mut study, self.cases) {
+            (Some(study), Some(cases)) => study.set_cases(cases)?,
+            (None, Some(_)) => bail!(
+                "--cases is for declared relations, and there is no {CONFIG_FILE}; give one with --config"
+            ),
+            _ => {}
+        }
+        Ok(study)
     }
 }

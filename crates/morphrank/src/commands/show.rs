@@ -5,7 +5,7 @@ use std::io::{self, Write as _};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use morphrank_engine::{Program, Selection};
+use morphrank_engine::{CONFIG_FILE, Program, Selection, Study};
 use morphrank_matrix::{Mutant, Outcome, Row, Run, STORE_FILE, Status, Store, is_run_folder};
 use similar::TextDiff;
 
@@ -27,12 +27,25 @@ pub struct Args {
     /// The folder of the program, or a run folder
     #[arg(default_value = ".")]
     dir: PathBuf,
+    /// The config file, whose program holds the run folder
+    #[arg(long, value_name = "FILE", conflicts_with = "dir")]
+    config: Option<PathBuf>,
     /// The run folder [default: morphrank.out in the program]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
+    let beside = || Some(args.dir.join(CONFIG_FILE)).filter(|it| it.exists() && args.out.is_none());
+    let study = args
+        .config
+        .clone()
+        .or_else(beside)
+        .map(|path| Study::load(&path))
+        .transpose()?;
+    if let Some(study) = &study {
+        args.dir.clone_from(&study.folder);
+    }
     let in_program = || {
         if is_run_folder(&args.dir) {
             args.dir.clone()
@@ -54,6 +67,7 @@ pub fn run(args: Args) -> Result<()> {
     } else {
         let every_operator = Selection {
             operators: "all".parse()?,
+            study,
             ..Selection::default()
         };
         let sources = Program::open(&args.dir, &every_operator)?.sources;

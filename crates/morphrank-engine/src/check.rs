@@ -1,0 +1,114 @@
+//! Runs the relations on the real program.
+
+use std::time::{Duration, Instant};
+
+use crate::cargo::Cargo;
+use crate::cells::{Binaries, Ending, Pool, Request, Worker, Workshop};
+use crate::scratch::{Guard, Scratch};
+use crate::suite::{self, Test};
+use crate::survey::{self, Survey};
+use crate::{Program, Progress, Result, Settings};
+
+/// One relation, on one subject if it is declared.
+#[derive(Debug)]
+pub struct Checked {
+    pub name: String,
+    pub verdict: Verdict,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// With any warnings.
+    Holds(Vec<String>),
+    /// The text follows the relation's name.
+    Violated(String),
+    Skipped(&'static str),
+    OverBudget,
+}
+
+/// Relations in `order` run first. The budget starts when the build is done.
+pub fn check(
+    program: &Program,
+    settings: &Settings,
+    order: &[String],
+    budget: Option<Duration>,
+    progress: &dyn Progress,
+) -> Result<Vec<Checked>> {
+    progress.phase("building", None);
+    let scratch = &Scratch::create(program)?;
+    program.install(scratch, settings)?;
+    let all = Cargo::new(program, scratch, settings.jobs)?.build_unmutated()?;
+    let binaries = Binaries {
+        all,
+        are_switched: false,
+        start_afresh: false,
+    };
+    let shop = Workshop {
+        program,
+        settings,
+        scratch,
+        guard: Guard::new(scratch)?,
+    };
+    let pool = Pool::new(&shop)?;
+    pool.adopt_build()?;
+
+    let mut tests = suite::list(program, &binaries.all, settings, &pool)?;
+    let position = |test: &Test| {
+        order
+            .iter()
+            .position(|name| *name == test.name)
+            .unwrap_or(order.len())
+    };
+    tests.sort_by_cached_key(|test| (position(test), test.declared.as_ref().map(|it| it.line)));
+    progress.phase("checking", Some(tests.len()));
+    let deadline = budget.map(|budget| Instant::now() + budget);
+    let check_one = |test: &Test| {
+        let verdict = judge(
+            &mut pool.worker(0),
+            &binaries,
+            test,
+            Request::unmutated(settings, settings.seed),
+            deadline,
+        )?;
+        progress.step();
+        Ok(Checked {
+            name: test.label(),
+            verdict,
+        })
+    };
+    tests.iter().map(check_one).collect()
+}
+
+fn judge(
+    worker: &mut Worker<'_>,
+    binaries: &Binaries,
+    test: &Test,
+    mut request: Request,
+    deadline: Option<Instant>,
+) -> Result<Verdict> {
+    let left = || deadline.map(|it| it.saturating_duration_since(Instant::now()));
+    if left().is_some_and(|left| left < Duration::from_millis(1)) {
+        return Ok(Verdict::OverBudget);
+    }
+    let is_cut_short = left().is_some_and(|left| left < request.wall);
+    request.wall = request.wall.min(left().unwrap_or(Duration::MAX));
+    let Some(declared) = &test.declared else {
+        return Ok(match worker.attempt(binaries, test, &request)?.ending {
+            Ending::Passed => Verdict::Holds(Vec::new()),
+            Ending::Ignored => Verdict::Skipped("is ignored"),
+            Ending::OutOfTime if is_cut_short => Verdict::OverBudget,
+            Ending::Failed(_, message) => {
+                Verdict::Violated(format!("fails: {}", message.replace('\n', "\n      ")))
+            }
+            other => Verdict::Violated(other.describe()),
+        });
+    };
+    Ok(
+        match survey::survey(worker, binaries, test, declared, &request)? {
+            Survey::Usable { warnings, .. } => Verdict::Holds(warnings),
+            Survey::Unfinished(_) if is_cut_short => Verdict::OverBudget,
+            Survey::Violated(reason) | Survey::Unfinished(reason) => Verdict::Violated(reason),
+            Survey::Empty => Verdict::Skipped(survey::EMPTY),
+        },
+    )
+}

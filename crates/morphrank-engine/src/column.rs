@@ -1,0 +1,114 @@
+//! A relation that passed on the unmutated program, and how to run it against a mutant.
+//!
+//! A declared relation has one of these for each of its subjects. They merge when the run ends.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use morphrank_harness::protocol::{Order, Set, Task};
+use morphrank_mutate::Switch;
+
+use crate::cells::{Answer, Attempt, Binaries, Ending, Request, Worker};
+use crate::suite::Test;
+use crate::{Result, Settings};
+
+// A cell's limits are a floor plus a multiple of the relation's unmutated run.
+const FUEL: (u64, u64) = (100_000, 50);
+const CPU: (Duration, u32) = (Duration::from_millis(500), 20);
+const WALL: (Duration, u32) = (Duration::from_secs(2), 20);
+
+pub(crate) struct Column {
+    pub test: Test,
+    pub seed: u64,
+    pub unmutated: Attempt,
+    pub unstable: bool,
+    /// For a declared relation.
+    pub cases: Option<Cases>,
+    /// Why it was given up during the run.
+    pub broken: OnceLock<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Cases {
+    /// Those that the precondition accepts, and that pass on the unmutated program.
+    pub usable: Set,
+    pub by_site: HashMap<u32, Set>,
+    /// One case can change what a later one does, so none is skipped and no process is shared.
+    pub stateful: bool,
+    /// The sites that drawing the cases reaches.
+    pub drawing: Set,
+    /// Those of them that run once, before any mutant is on.
+    pub initialising: Set,
+}
+
+impl Column {
+    pub fn request(&self, switch: Option<Switch>, settings: &Settings) -> Request {
+        let Attempt {
+            fuel, cpu, wall, ..
+        } = self.unmutated;
+        Request {
+            switch,
+            seed: self.seed,
+            entropy: self.seed,
+            sites: 0,
+            fuel: switch.map(|_| FUEL.0 + FUEL.1 * fuel),
+            cpu: settings.timeout.unwrap_or(CPU.0 + cpu * CPU.1),
+            wall: settings.timeout.unwrap_or(WALL.0 + wall * WALL.1),
+        }
+    }
+
+    /// For a declared relation: to do `task` on the cases that reach the request's mutant.
+    pub fn order(&self, task: Task, request: &Request) -> Option<Order> {
+        let (declared, cases) = self.test.declared.as_ref().zip(self.cases.as_ref())?;
+        let reaching = request
+            .switch
+            .filter(|_| !cases.stateful)
+            .and_then(|it| cases.by_site.get(&it.reach));
+        Some(Order {
+            task,
+            relation: declared.relation,
+            fuel: request.fuel.unwrap_or(0),
+            cases: reaching.unwrap_or(&cases.usable).clone(),
+        })
+    }
+
+    pub fn run(
+        &self,
+        worker: &mut Worker<'_>,
+        binaries: &Binaries,
+        request: &Request,
+    ) -> Result<Answer> {
+        match self.order(worker.task(), request) {
+            Some(order) => worker.ask(binaries, &self.test, request, order),
+            None => {
+                let ending = worker.attempt(binaries, &self.test, request)?.ending;
+                Ok(Answer {
+                    ending,
+                    case: None,
+                    replies: Vec::new(),
+                })
+            }
+        }
+    }
+
+    /// Runs it unmutated once more, and gives it up if it fails.
+    pub fn recheck(
+        &self,
+        worker: &mut Worker<'_>,
+        binaries: &Binaries,
+        settings: &Settings,
+    ) -> Result<()> {
+        let ending = self
+            .run(worker, binaries, &Request::unmutated(settings, self.seed))?
+            .ending;
+        if ending != Ending::Passed {
+            let reason = format!(
+                "stopped passing on the unmutated program during the run: {}",
+                ending.describe()
+            );
+            self.broken.get_or_init(|| reason);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,21 @@
+//! Runs declared relations inside the program under test.
+//!
+//! The engine uses this crate as an ordinary dependency for the [`protocol`]. It also writes
+//! [`SOURCES`] into the scratch folder, where the generated harness uses them with the feature `linked`.
+
+#[cfg(feature = "linked")]
+mod linked;
+pub mod protocol;
+
+#[cfg(feature = "linked")]
+pub use linked::*;
+
+macro_rules! sources {
+    ($($path:literal)*) => { &[$(($path, include_str!($path))),*] };
+}
+
+/// This crate's files, by their path below `src`.
+pub const SOURCES: &[(&str, &str)] = sources!(
+    "lib.rs" "protocol.rs" "linked/mod.rs" "linked/abilities.rs" "linked/compare.rs"
+    "linked/follow_ups.rs" "linked/session.rs" "linked/subject.rs"
+);

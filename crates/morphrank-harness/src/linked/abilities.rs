@@ -1,0 +1,54 @@
+//! Uses `Clone`, `Debug` and tolerant comparison where a type has them, and manages without.
+//!
+//! Method lookup tries the impl for `&Probe` before the one for `Probe`, and passes over it if its
+//! bounds fail. That works only where the type is known, so these are macros.
+
+use std::fmt::Debug;
+
+use super::compare::{close, Values};
+
+pub struct Probe<'a, T>(pub &'a T);
+
+macro_rules! ability {
+    ($best:ident if $bound:path, else $fallback:ident $(if $needed:path)?:
+     fn $name:ident($own:ident $(, $other:ident)?) -> $output:ty { $best_body:expr } else { $fallback_body:expr }) => {
+        pub trait $best<T> {
+            fn $name(&self $(, $other: &T)?) -> $output;
+        }
+        impl<T: $bound> $best<T> for &Probe<'_, T> {
+            fn $name(&$own $(, $other: &T)?) -> $output { $best_body }
+        }
+        pub trait $fallback<T> {
+            fn $name(&self $(, $other: &T)?) -> $output;
+        }
+        impl<T $(: $needed)?> $fallback<T> for Probe<'_, T> {
+            fn $name(&$own $(, $other: &T)?) -> $output { $fallback_body }
+        }
+    };
+}
+
+ability! { Copies if Clone, else CannotCopy:
+fn morphrank_copy(self) -> Option<T> { Some(self.0.clone()) } else { None } }
+
+ability! { Shows if Debug, else CannotShow:
+fn morphrank_show(self) -> String { format!("{:?}", self.0) } else { format!("<{}>", std::any::type_name::<T>()) } }
+
+ability! { IsClose if Values, else IsEqual if PartialEq:
+fn morphrank_same(self, other) -> bool { close(self.0, other) } else { self.0 == other } }
+
+/// Calls one of the methods above on a reference.
+#[macro_export]
+macro_rules! probe {
+    ($value:expr, $($call:tt)*) => {{
+        use $crate::abilities::*;
+        (&&Probe($value)).$($call)*
+    }};
+}
+
+/// `close` for types that have it, and `==` for the rest.
+#[macro_export]
+macro_rules! same {
+    ($left:expr, $right:expr) => {
+        $crate::probe!(&$left, morphrank_same(&$right))
+    };
+}

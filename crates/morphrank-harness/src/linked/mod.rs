@@ -1,0 +1,30 @@
+//! The part that is compiled into the program.
+
+pub mod abilities;
+mod compare;
+mod follow_ups;
+mod session;
+mod subject;
+
+pub use compare::set_tolerance;
+pub use proptest;
+pub use session::Runtime;
+pub use subject::{Case, Subject};
+
+/// What is in scope in every snippet.
+pub mod prelude {
+    // A `no_std` program has none of these in scope.
+    pub use std::borrow::ToOwned;
+    pub use std::boxed::Box;
+    pub use std::string::{String, ToString};
+    pub use std::vec::Vec;
+    pub use std::{format, vec};
+
+    pub use proptest::collection::{btree_map, btree_set, hash_map, hash_set, vec, vec_deque};
+    pub use proptest::prelude::*;
+    pub use proptest::sample::{select, subsequence, Index};
+
+    pub use super::compare::{at_least, at_most, close, close_within, Leaf, Values};
+    pub use super::follow_ups::*;
+    pub use crate::same;
+}

@@ -1,0 +1,55 @@
+//! What the harness of declared relations calls, to run many cases in one process.
+
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::switch::slot;
+
+/// Becomes a fork server; returns in each child.
+pub fn serve() {
+    if let Some(slot) = slot() {
+        crate::serve(slot);
+    }
+}
+
+/// Gives the next case its own fuel; 0 is no limit.
+pub fn begin_case(case: u32, fuel: u64) {
+    if let Some(slot) = slot() {
+        slot.case.store(case, Relaxed);
+        slot.fuel.store(0, Relaxed);
+        slot.fuel_limit.store(fuel, Relaxed);
+    }
+}
+
+pub fn fuel_used() -> u64 {
+    slot().map_or(0, |slot| slot.fuel.load(Relaxed))
+}
+
+/// Sets the arm that is switched on, and gives the one before. Arm 0 is the original.
+pub fn swap_arm(arm: u32) -> u32 {
+    slot().map_or(0, |slot| slot.arm.swap(arm, Relaxed))
+}
+
+/// Hands over, and forgets, the sites that were reached.
+pub fn take_reach(reached: &mut dyn FnMut(u32)) {
+    let Some(slot) = slot() else { return };
+    let flags = &slot.reach[..(slot.site_count.load(Relaxed) as usize).min(slot.reach.len())];
+    // SAFETY: any bytes are a valid `AtomicU64`, and no case is running that could write them.
+    let (head, words, _) = unsafe { flags.align_to::<AtomicU64>() };
+    // Few are set, so eight are passed over at a time.
+    let mut site = 0;
+    while site < flags.len() {
+        let word = site
+            .checked_sub(head.len())
+            .filter(|at| at % 8 == 0)
+            .and_then(|at| words.get(at / 8));
+        if word.is_some_and(|word| word.load(Relaxed) == 0) {
+            site += 8;
+            continue;
+        }
+        if flags[site].load(Relaxed) != 0 {
+            flags[site].store(0, Relaxed);
+            reached(site as u32);
+        }
+        site += 1;
+    }
+}

@@ -1,0 +1,97 @@
+//! `morphrank check`: the relations on the real program.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anyhow::Result;
+use morphrank_engine::{Checked, Verdict};
+use morphrank_matrix::{STORE_FILE, Store, is_run_folder};
+
+use super::cells::CellFlags;
+use super::program::ProgramFlags;
+use crate::exit::{self, Failure};
+use crate::progress::Console;
+use crate::time;
+
+const EXAMPLES: &str = "\
+Examples:
+  morphrank check --budget 30s
+  morphrank check --config morphrank.toml --cases 10000 --seed 7";
+
+/// Run the relations on the real program, in the last run's ranked order
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    program: ProgramFlags,
+    #[command(flatten)]
+    cells: CellFlags,
+    /// Stop after this much time, not counting the build, such as 30s
+    #[arg(long, value_name = "TIME", value_parser = time::duration)]
+    budget: Option<Duration>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let opened = args.program.open()?;
+    let settings = args.cells.settings(&opened)?;
+    let mut order = Vec::new();
+    if is_run_folder(&settings.run_folder) {
+        let last = Store::open(settings.run_folder.join(STORE_FILE))?.load()?;
+        if !last.info.first_kill {
+            order = morphrank_rank::rank_run(&last)?.order;
+        }
+    }
+    morphrank_engine::stop_on_signals()?;
+    let checked = morphrank_engine::check(
+        &opened.program,
+        &settings,
+        &order,
+        args.budget,
+        &Console::new(),
+    )?;
+
+    let mut text = String::new();
+    for Checked { name, verdict } in &checked {
+        text += &match verdict {
+            Verdict::Holds(warnings) => {
+                let warnings: String = warnings
+                    .iter()
+                    .map(|it| format!("warning: {it}\n"))
+                    .collect();
+                format!("ok        {name}\n{warnings}")
+            }
+            Verdict::Violated(reason) => format!("VIOLATED  {name} {reason}\n"),
+            Verdict::Skipped(reason) => format!("skipped   {name} {reason}\n"),
+            Verdict::OverBudget => String::new(),
+        };
+    }
+    let count = |test: fn(&Verdict) -> bool| checked.iter().filter(|it| test(&it.verdict)).count();
+    let (held, violated) = (
+        count(|it| matches!(it, Verdict::Holds(_))),
+        count(|it| matches!(it, Verdict::Violated(_))),
+    );
+    let late = count(|it| *it == Verdict::OverBudget);
+    let source = if order.is_empty() {
+        "the order in which they are written"
+    } else {
+        "the last run's ranked order"
+    };
+    let left = if late > 0 {
+        format!(", {late} left when the budget ran out")
+    } else {
+        String::new()
+    };
+    let written = writeln!(
+        io::stdout(),
+        "{text}\n{held} held, {violated} violated{left}; run in {source}"
+    );
+    match (violated, held + late) {
+        (0, 0) => Err(Failure(exit::UNUSABLE_PROGRAM, "no relation could run".to_owned()).into()),
+        (0, _) => Ok(written?),
+        _ => Err(Failure(
+            exit::GATE_FAILED,
+            "the program violates a relation".to_owned(),
+        )
+        .into()),
+    }
+}
