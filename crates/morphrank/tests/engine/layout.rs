@@ -1,0 +1,142 @@
+//! Editions, encodings, modules, features and workspaces.
+
+use std::sync::LazyLock;
+
+use crate::support::{Fixture, Results, assert_contains, manifest};
+
+const EDITIONS: [&str; 4] = ["2015", "2018", "2021", "2024"];
+const BINARY: &str = "--operators=binary";
+
+static MODULES: LazyLock<Results> = LazyLock::new(|| Fixture::copy("modules").run(&[BINARY]));
+static WORKSPACE: LazyLock<Results> = LazyLock::new(|| Fixture::copy("workspace").run(&[BINARY]));
+
+#[test]
+fn no_std_crates_that_forbid_unsafe_code_are_switched_in_every_edition() {
+    let fixture = Fixture::empty();
+    fixture.write(
+        "Cargo.toml",
+        "[workspace]\nresolver = \"2\"\nmembers = [\"e*\"]\n",
+    );
+    for edition in EDITIONS {
+        let name = format!("e{edition}");
+        fixture.write(&format!("{name}/Cargo.toml"), manifest(&name, edition));
+        let source = format!(
+            "#![no_std]\n#![forbid(unsafe_code)]\n\
+             pub mod inner {{ pub fn {name}(n: u32) -> u32 {{ n << 1 }} }}\n\
+             #[test] fn twice() {{ assert_eq!(inner::{name}(1), 2); }}"
+        );
+        fixture.write(&format!("{name}/src/lib.rs"), source);
+    }
+    let results = fixture.run(&[BINARY]);
+    for edition in EDITIONS {
+        let verdict = format!("replace << with >> => killed: e{edition}/lib::twice violation");
+        results.assert_verdicts(&format!("inner::e{edition}"), &[&verdict]);
+    }
+    assert!(!results.printed.stderr.contains("alone"));
+}
+
+#[test]
+fn a_byte_order_mark_crlf_and_wide_characters_shift_no_edit_and_no_blame() {
+    let source = "\u{feff}pub fn twice(n: u32) -> u32 { /* é→𝄞 */ n << 1 }\r\n\
+        // ü\r\n\
+        pub fn joined(a: String) -> String {\r\n    a + \"é\r\n𝄞\"\r\n}\r\n\
+        pub fn length() -> usize {\r\n    \"a\r\nb\".len() * 1\r\n}\r\n\
+        #[test] fn wide() { assert_eq!((twice(1), length()), (2, 3)); }\r\n";
+    let results = Fixture::library(source).run(&[BINARY, "--verify=5"]);
+    assert_eq!(
+        results.run.rows[0].mutant.name,
+        "src/lib.rs:1:43: replace << with >> in twice"
+    );
+    results.assert_verdicts("twice", &["replace << with >> => killed: wide violation"]);
+    results.assert_verdicts("joined", &["replace + with - => unviable"]);
+    results.assert_verdicts("length", &["replace * with / => survived"]);
+    assert!(!results.printed.stderr.contains("alone"));
+}
+
+#[test]
+fn file_modules_are_found_inside_inline_modules_and_behind_path_attributes() {
+    for (function, file) in [
+        ("in_inline", "code/inline/nested.rs"),
+        ("in_moved_inline", "code/elsewhere/inner.rs"),
+        ("in_moved_file", "code/other_name.rs"),
+    ] {
+        MODULES.assert_verdicts(
+            function,
+            &["replace << with >> => killed: shifts violation"],
+        );
+        assert_eq!(
+            MODULES.row(function, "replace << with >>").mutant.file,
+            file
+        );
+    }
+}
+
+#[test]
+fn a_test_only_file_and_a_test_outside_a_test_module_have_no_mutants() {
+    assert_eq!(MODULES.rows_in("two").count(), 0);
+    assert_eq!(MODULES.rows_in("shifts").count(), 0);
+}
+
+#[test]
+fn a_file_that_cannot_be_parsed_is_named_and_skipped() {
+    let warning = "code/unparsable.rs and its submodules are not mutated: line 1";
+    assert_contains(&MODULES.printed.stdout, warning);
+}
+
+#[test]
+fn code_removed_by_cfg_is_not_built_and_has_no_row_in_the_matrix() {
+    MODULES.assert_verdicts(
+        "always",
+        &[
+            "replace >> with << => not_built",
+            "replace << with >> => killed: shifts violation",
+        ],
+    );
+    MODULES.assert_verdicts("usual", &["replace << with >> => unreached"]);
+    MODULES.assert_verdicts("extra", &["replace << with >> => not_built"]);
+    let id = |function: &str| &MODULES.row(function, "replace << with >>").mutant.id;
+    assert!(MODULES.matrix_csv.contains(id("usual")));
+    assert!(!MODULES.matrix_csv.contains(id("extra")));
+}
+
+#[test]
+fn feature_flags_decide_which_code_is_built() {
+    let fixture = Fixture::copy("modules");
+    let chosen = fixture.run(&[BINARY, "--no-default-features", "--features=extra"]);
+    chosen.assert_verdicts("usual", &["replace << with >> => not_built"]);
+    chosen.assert_verdicts("extra", &["replace << with >> => unreached"]);
+    let all = fixture.run(&[BINARY, "--all-features"]);
+    all.assert_verdicts("usual", &["replace << with >> => unreached"]);
+    all.assert_verdicts("extra", &["replace << with >> => unreached"]);
+}
+
+#[test]
+fn in_a_virtual_workspace_one_member_tests_another_and_a_namesake_stays_unmutated() {
+    let kills = "app/lib::calls_base violation, base/lib::as_before violation";
+    WORKSPACE.assert_verdicts(
+        "twice",
+        &[&format!("replace << with >> => killed: {kills}")],
+    );
+}
+
+#[test]
+fn a_mutant_in_a_procedural_macro_changes_its_expansion() {
+    let verdict = "replace << with >> => killed: app/lib::expands_macro violation";
+    WORKSPACE.assert_verdicts("eight", &[verdict]);
+}
+
+#[test]
+fn a_mutant_that_a_build_script_calls_changes_its_output() {
+    let verdict = "replace << with >> => killed: app/lib::reads_table violation";
+    WORKSPACE.assert_verdicts("size", &[verdict]);
+}
+
+#[test]
+fn package_chooses_the_mutants_and_test_package_the_relations() {
+    let fixture = Fixture::copy("workspace");
+    let with_dependents = fixture.run(&[BINARY, "--package=base"]);
+    assert_eq!(with_dependents.run.rows.len(), 1);
+    assert_eq!(with_dependents.run.rows[0].killers().count(), 2);
+    let own = fixture.run(&[BINARY, "--package=base", "--test-package=base"]);
+    assert_eq!(own.relations(), ["base/lib::as_before"]);
+}

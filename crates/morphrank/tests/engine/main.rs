@@ -1,0 +1,18 @@
+//! `morphrank run`, `list` and `show`, end to end on small crates.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bad_input;
+mod choosing;
+mod commands;
+mod endings;
+mod harness;
+mod isolation;
+mod layout;
+mod limits;
+mod operators;
+mod processes;
+mod reliability;
+mod scratch;
+mod switching;

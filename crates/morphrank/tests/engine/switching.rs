@@ -1,0 +1,232 @@
+//! Mutants that a switch cannot hold, and errors that are hard to trace.
+
+use std::sync::LazyLock;
+
+use morphrank_matrix::Status;
+
+use crate::support::{Fixture, Results, assert_contains};
+
+static SWITCHING: LazyLock<Results> = LazyLock::new(|| {
+    let operators = "--operators=binary,SDL,range-bound,method-swap";
+    Fixture::copy("switching").run(&[operators, "--verify=100"])
+});
+
+static BLAME: LazyLock<Results> =
+    LazyLock::new(|| Fixture::copy("blame").run(&["--operators=fn-value,binary,SDL,literal"]));
+
+#[test]
+fn every_awkward_mutant_agrees_with_its_plain_edit() {
+    let verified = format!("Verified {} mutants", SWITCHING.run.rows.len());
+    assert_contains(&SWITCHING.printed.stdout, &verified);
+}
+
+#[test]
+fn a_const_fn_is_mutated_whether_or_not_the_compiler_evaluates_it() {
+    SWITCHING.assert_verdicts(
+        "doubled",
+        &[
+            "replace + with - => killed: const_fn violation",
+            "replace + with * => killed: const_fn violation",
+        ],
+    );
+    SWITCHING.assert_verdicts(
+        "area",
+        &[
+            "replace * with + => killed: evaluated_const_fn violation",
+            "replace * with / => killed: evaluated_const_fn violation",
+        ],
+    );
+}
+
+#[test]
+fn a_mutant_of_a_const_fn_must_keep_the_rules_of_const_code() {
+    SWITCHING.assert_verdicts(
+        "leak",
+        &["delete statement std::mem::forget(values); => unviable"],
+    );
+}
+
+#[test]
+fn constants_statics_discriminants_and_array_lengths_are_mutated() {
+    for (place, relation) in [
+        ("OFFSET", "static_value"),
+        ("High", "discriminant"),
+        ("buffer_length", "array_length"),
+    ] {
+        let verdict = format!("replace << with >> => killed: {relation} violation");
+        SWITCHING.assert_verdicts(place, &[&verdict]);
+    }
+    SWITCHING.assert_verdicts("FOUR", &["replace + with - => killed: constant violation"]);
+}
+
+#[test]
+fn a_constant_that_keeps_its_value_survives_without_a_build() {
+    let row = SWITCHING.row("FOUR", "replace + with *");
+    assert_eq!(row.status, Status::Survived);
+    assert_eq!(row.note.as_deref(), Some("the constant keeps its value"));
+}
+
+#[test]
+fn a_mutant_that_changes_an_opaque_type_is_viable_and_keeps_its_neighbour() {
+    SWITCHING.assert_verdicts(
+        "below",
+        &[
+            "replace .. with ..= => killed: opaque violation",
+            "replace << with >> => killed: opaque violation",
+        ],
+    );
+}
+
+#[test]
+fn a_promoted_constant_is_mutated() {
+    // With lints capped, `1 - 2` compiles, and overflows when it runs.
+    SWITCHING.assert_verdicts(
+        "promoted",
+        &[
+            "replace + with - => killed: promotion panic",
+            "replace + with * => survived",
+        ],
+    );
+}
+
+#[test]
+fn a_call_that_borrows_a_temporary_is_mutated() {
+    let verdict = "replace trim_start with trim_end => killed: temporary violation";
+    SWITCHING.assert_verdicts("trimmed_length", &[verdict]);
+}
+
+#[test]
+fn a_place_expression_is_still_written_to() {
+    SWITCHING.assert_verdicts(
+        "bump",
+        &[
+            "replace >> with << => killed: place panic",
+            "replace |= with &= => killed: place violation",
+        ],
+    );
+}
+
+#[test]
+fn only_the_invalid_mutant_of_a_let_chain_is_unviable() {
+    SWITCHING.assert_verdicts(
+        "is_large",
+        &[
+            "replace && with || => unviable",
+            "replace >= with < => killed: let_chain violation",
+        ],
+    );
+}
+
+#[test]
+fn a_diverging_statement_can_be_deleted_unless_it_must_diverge() {
+    let verdict = "delete statement return true; => killed: let_chain violation";
+    SWITCHING.assert_verdicts("is_large", &[verdict]);
+    SWITCHING.assert_verdicts(
+        "half_or_zero",
+        &[
+            "delete statement return 0; => unviable",
+            "replace >> with << => killed: diverging violation",
+        ],
+    );
+}
+
+#[test]
+fn a_mutant_may_have_another_type_than_the_original() {
+    SWITCHING.assert_verdicts(
+        "describe",
+        &["replace << with >> => killed: other_type violation"],
+    );
+}
+
+#[test]
+fn an_operator_of_lower_precedence_regroups_its_chain() {
+    SWITCHING.assert_verdicts(
+        "regrouped",
+        &["replace * with + => killed: regrouping violation"],
+    );
+}
+
+#[test]
+fn a_later_move_error_behind_type_errors_is_traced_to_its_mutant() {
+    BLAME.assert_verdicts(
+        "greeting",
+        &[
+            "replace + with - => unviable",
+            "replace + with * => unviable",
+        ],
+    );
+    BLAME.assert_verdicts(
+        "renamed",
+        &[
+            "delete statement name = String::from(\"new\"); => unviable",
+            "delete statement drop(name); => survived",
+            "replace << with >> => killed: moved violation",
+        ],
+    );
+}
+
+#[test]
+fn the_body_of_a_function_with_an_opaque_type_can_be_replaced() {
+    let replaced = "replace evens -> impl Iterator<Item = u32> with ::std::iter";
+    BLAME.assert_verdicts(
+        "evens",
+        &[
+            &format!("{replaced}::empty() => killed: opaque violation"),
+            &format!("{replaced}::once(0) => killed: opaque violation"),
+            "replace 2 with 3 => survived",
+        ],
+    );
+}
+
+#[test]
+fn an_error_with_no_place_is_found_by_bisection() {
+    BLAME.assert_verdicts(
+        "unlinked",
+        &[
+            "replace false with true => unviable",
+            "replace true with false => killed: linked violation",
+        ],
+    );
+}
+
+#[test]
+fn past_the_bound_on_bisection_every_mutant_still_gets_its_verdict() {
+    let mut source = "unsafe extern \"C\" { safe fn defined_nowhere(); }\n".to_owned();
+    let mut calls = String::new();
+    for number in 0..9 {
+        source += &format!("pub fn f{number}() {{ if false {{ defined_nowhere() }} }}\n");
+        calls += &format!("f{number}();");
+    }
+    source +=
+        &format!("pub fn yes() -> bool {{ true }}\n#[test] fn all() {{ {calls} assert!(yes()); }}");
+    let results = Fixture::library(&source).run(&["--operators=literal"]);
+    for number in 0..9 {
+        results.assert_verdicts(
+            &format!("f{number}"),
+            &["replace false with true => unviable"],
+        );
+    }
+    results.assert_verdicts("yes", &["replace true with false => killed: all violation"]);
+}
+
+#[test]
+fn forbidden_lints_make_no_mutant_unviable_and_the_users_flags_stay() {
+    let results = Fixture::copy("lints").run(&["--operators=fn-value,binary", "--verify=4"]);
+    results.assert_verdicts(
+        "nothing",
+        &[
+            "replace nothing -> u32 with 0 => survived",
+            "replace nothing -> u32 with 1 => killed: zero violation",
+            "replace * with + => killed: zero violation",
+            "replace * with / => killed: zero panic",
+        ],
+    );
+}
+
+#[test]
+fn a_mutant_that_keeps_the_compiler_busy_for_ever_is_unviable() {
+    let results = Fixture::copy("endless_const").run(&["--build-timeout=3s"]);
+    let row = results.row("count", "replace += with *=");
+    assert_eq!(row.status, Status::Unviable);
+    assert_contains(row.note.as_ref().unwrap(), "its build does not end");
+}
