@@ -26,7 +26,7 @@ mod table;
 mod verify;
 
 pub use check::{Checked, Verdict, check};
-pub use declared::{CATALOG, CONFIG_FILE, Entry, Study};
+pub use declared::{CATALOG, CONFIG_FILE, Entry, Study, syntax};
 pub use error::Error;
 pub use linux::stop_on_signals;
 pub use pipeline::{Finished, run};

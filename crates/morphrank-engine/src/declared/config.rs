@@ -92,7 +92,7 @@ pub(super) struct Equivalent {
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a string, or a list of strings")]
-pub(super) enum Names {
+pub enum Names {
     One(String),
     Several(Vec<String>),
 }
@@ -107,7 +107,7 @@ impl Names {
 }
 
 /// Ends a message about an unknown name.
-pub(super) fn suggestion<'a>(unknown: &str, known: impl Iterator<Item = &'a str>) -> String {
+pub fn suggestion<'a>(unknown: &str, known: impl Iterator<Item = &'a str>) -> String {
     let distance =
         |name: &&str| strsim::damerau_levenshtein(&unknown.to_lowercase(), &name.to_lowercase());
     known

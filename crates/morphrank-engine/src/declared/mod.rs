@@ -12,3 +12,10 @@ pub use catalog::{CATALOG, Entry};
 pub(crate) use harness::{Harness, is_subject_test};
 pub(crate) use patches::add_patches;
 pub use study::{CONFIG_FILE, Study};
+
+/// For other config files that declare relations in the same form.
+pub mod syntax {
+    pub use super::config::{Names, suggestion};
+    pub use super::snippet::{Prepared, prepare};
+    pub use super::study::{Reader, Relation, Snippet, quoted, read_text};
+}

@@ -13,14 +13,14 @@ pub(super) const MAX_NESTING: usize = 64;
 pub(super) const MAX_TOKENS: usize = 5000;
 
 /// A snippet that is ready to compile. Its lines are those that the user wrote.
-pub(super) struct Prepared {
+pub struct Prepared {
     pub code: String,
     /// How often each word occurs in it.
     pub words: HashMap<String, usize>,
 }
 
 /// The error is a line of the snippet, from 0, and what is wrong there.
-pub(super) fn prepare(code: &str, variables: &[String]) -> Result<Prepared, (usize, String)> {
+pub fn prepare(code: &str, variables: &[String]) -> Result<Prepared, (usize, String)> {
     let tokens: TokenStream = code.parse().map_err(|error: proc_macro2::LexError| {
         (
             error.span().start().line.saturating_sub(1),

@@ -43,7 +43,7 @@ pub struct Study {
 
 /// Rust code from the config.
 #[derive(Clone, Debug)]
-pub(super) struct Snippet {
+pub struct Snippet {
     pub code: String,
     /// Where its first line is.
     pub line: usize,
@@ -59,15 +59,15 @@ pub(crate) struct Subject {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Relation {
+pub struct Relation {
     pub name: String,
     /// The share of cases that may fail on the unmutated program.
     pub tolerate: f64,
-    pub(super) param: Option<Snippet>,
-    pub(super) when: Option<Snippet>,
-    pub(super) follow_ups: Vec<Snippet>,
-    pub(super) call: Option<Snippet>,
-    pub(super) holds: Snippet,
+    pub param: Option<Snippet>,
+    pub when: Option<Snippet>,
+    pub follow_ups: Vec<Snippet>,
+    pub call: Option<Snippet>,
+    pub holds: Snippet,
 }
 
 impl Relation {
@@ -176,13 +176,13 @@ impl Study {
 }
 
 /// A message that names a line, and shows it.
-pub(super) fn quoted(path: &Path, text: &str, line: usize, message: &str) -> String {
+pub fn quoted(path: &Path, text: &str, line: usize, message: &str) -> String {
     let shown = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
     let shown: String = shown.trim().chars().take(200).collect();
     format!("{}:{line}: {message}\n    {shown}", path.display())
 }
 
-pub(super) fn read_text(path: &Path) -> Result<String> {
+pub fn read_text(path: &Path) -> Result<String> {
     if fs::metadata(path).is_ok_and(|file| file.len() > MAX_CONFIG_BYTES) {
         return Err(Error::Input(format!(
             "{} is over {} MiB; split it",
@@ -205,14 +205,14 @@ fn with_paths_from(folder: &Path, mut dependencies: toml::Table) -> toml::Table 
     dependencies
 }
 
-struct Reader<'a> {
+pub struct Reader<'a> {
     path: &'a Path,
     text: &'a str,
     line_ends: Vec<usize>,
 }
 
 impl<'a> Reader<'a> {
-    fn new(path: &'a Path, text: &'a str) -> Self {
+    pub fn new(path: &'a Path, text: &'a str) -> Self {
         let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
         Self {
             path,
@@ -225,11 +225,11 @@ impl<'a> Reader<'a> {
         self.line_ends.partition_point(|&end| end < offset) + 1
     }
 
-    fn error(&self, span: Range<usize>, message: &str) -> Error {
+    pub fn error(&self, span: Range<usize>, message: &str) -> Error {
         Error::Input(quoted(self.path, self.text, self.line(span.start), message))
     }
 
-    fn parse_error(&self, error: &toml::de::Error) -> Error {
+    pub fn parse_error(&self, error: &toml::de::Error) -> Error {
         let mut names = error.message().split('`').skip(1).step_by(2);
         let message = match names
             .next()
@@ -241,7 +241,7 @@ impl<'a> Reader<'a> {
         self.error(error.span().unwrap_or_default(), &message)
     }
 
-    fn number<T: Copy + PartialOrd>(
+    pub fn number<T: Copy + PartialOrd>(
         &self,
         given: &Option<Spanned<T>>,
         range: std::ops::RangeInclusive<T>,
@@ -255,7 +255,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `span` holds `code`, unless that has escapes.
-    fn snippet_in(&self, span: Range<usize>, code: &str) -> Snippet {
+    pub fn snippet_in(&self, span: Range<usize>, code: &str) -> Snippet {
         let first = code.lines().next().unwrap_or_default();
         let offset = self.text[span.clone()].find(first).unwrap_or(0);
         Snippet {
@@ -264,7 +264,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn snippet(&self, text: &Text) -> Snippet {
+    pub fn snippet(&self, text: &Text) -> Snippet {
         self.snippet_in(text.span(), text.get_ref())
     }
 
@@ -295,7 +295,7 @@ impl<'a> Reader<'a> {
                 module: written.module.as_ref().map(|it| self.snippet(it)),
             };
             for used in &written.catalog {
-                let relation = self.catalog_relation(used, &subject, tolerate)?;
+                let relation = self.catalog_relation(used, &subject.input, tolerate)?;
                 self.add(&mut subject, relation, used.span())?;
             }
             subjects.push(subject);
@@ -348,7 +348,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn name(&self, name: &Text) -> Result<String> {
+    pub fn name(&self, name: &Text) -> Result<String> {
         if name.get_ref().trim().is_empty() || name.get_ref().contains(char::is_control) {
             return Err(self.error(name.span(), "a name must be one line of text"));
         }
@@ -386,7 +386,12 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn catalog_relation(&self, used: &Text, subject: &Subject, tolerate: f64) -> Result<Relation> {
+    pub fn catalog_relation(
+        &self,
+        used: &Text,
+        input: &Snippet,
+        tolerate: f64,
+    ) -> Result<Relation> {
         let written = used.get_ref().trim();
         let (name, argument) = match written.strip_suffix(')').and_then(|it| it.split_once('(')) {
             Some((name, argument)) => (name.trim(), Some(argument.trim())),
@@ -407,7 +412,7 @@ impl<'a> Reader<'a> {
         }
         let line = self.line(used.span().start);
         let filled = |template: &str| Snippet {
-            code: Entry::fill(template, &subject.input.code, argument.unwrap_or_default()),
+            code: Entry::fill(template, &input.code, argument.unwrap_or_default()),
             line,
         };
         Ok(Relation {

@@ -137,7 +137,7 @@ impl fmt::Display for ImportError {
 /// The line of the first text at or after a byte offset.
 ///
 /// Worked out only for messages, because the parsers' own counts miss empty lines and lone CRs.
-pub(super) fn line_at(path: &Path, offset: u64) -> u64 {
+pub fn line_at(path: &Path, offset: u64) -> u64 {
     let bytes = File::open(path)
         .into_iter()
         .flat_map(|file| BufReader::new(file).bytes());

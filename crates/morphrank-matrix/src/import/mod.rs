@@ -10,7 +10,8 @@ mod stryker;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-pub use error::{ImportError, Problem};
+pub use csv::{Record, Records};
+pub use error::{ImportError, Problem, line_at};
 
 use crate::{KillMatrix, MATRIX_FILE, STORE_FILE, Store};
 

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use cells::{Keyword, keyword};
 use table::Table;
-pub(super) use table::{Record, Records};
+pub use table::{Record, Records};
 
 use super::{Format, ImportError, ImportOptions, Imported, Layout, Problem};
 use crate::spreadsheet::restore;

@@ -14,7 +14,7 @@ const SAMPLE_ROWS: usize = 50;
 
 /// One row of the file.
 #[derive(Clone, Default)]
-pub(in crate::import) struct Record(StringRecord);
+pub struct Record(StringRecord);
 
 impl Record {
     /// Trimmed; empty past the end of the row.
@@ -24,6 +24,10 @@ impl Record {
 
     pub fn cells(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(str::trim)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn len(&self) -> usize {
@@ -41,7 +45,7 @@ impl Record {
 }
 
 /// The rows of a file that are not empty.
-pub(in crate::import) struct Records<'a> {
+pub struct Records<'a> {
     pub path: &'a Path,
     reader: csv::Reader<File>,
 }
