@@ -63,7 +63,8 @@ fn weakness(cell: &Cell) -> u8 {
         Outcome::Killed(Cause::Hang) => 2,
         Outcome::Killed(_) => 1,
         Outcome::NotRun => 3,
-        Outcome::Passed => 4,
+        Outcome::Passed => 5,
+        Outcome::Error => 4,
     }
 }
 

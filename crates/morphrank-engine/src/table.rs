@@ -1,7 +1,6 @@
 //! The matrix while it is being filled.
 
 use std::collections::HashMap;
-use std::sync::atomic::Ordering::Relaxed;
 
 use morphrank_matrix::{Cell, Excluded, Outcome, Row, Status};
 use morphrank_mutate::{Fate, Mutation, Switch};

@@ -1,22 +1,29 @@
 //! Kill matrices: their types, the SQLite store, import and export.
 
+mod compare;
 mod export;
 pub mod import;
 mod matrix;
+mod merge;
 mod run;
 mod score;
 mod sparse;
 pub mod spreadsheet;
 mod store;
 
+pub use compare::{Changes, LostKills, rank_moves};
 pub use export::{MATRIX_FILE, MUTANTS_FILE, write_matrix_csv, write_mutants_json};
 pub use matrix::{
     Fault, KillMatrix, MAX_CELLS, MAX_MUTANTS, MAX_RELATIONS, MatrixError, MatrixRow, MutantLabel,
     PATCH_OPERATOR,
 };
+pub use merge::{MergeError, merge};
 pub use run::{
-    Cause, Cell, Excluded, Mutant, Outcome, Relation, Row, Run, RunInfo, Status, TestOrigin,
+    Cause, Cell, Excluded, Mutant, Outcome, Relation, Row, Run, RunInfo, Shard, Status, TestOrigin,
 };
 pub use score::Score;
 pub use sparse::Sparse;
-pub use store::{FORMAT_VERSION, STORE_FILE, Store, StoreError, StoreProblem, is_run_folder};
+pub use store::{
+    FORMAT_VERSION, Journal, KeptCell, KeptRow, STORE_FILE, Store, StoreError, StoreProblem,
+    is_run_folder,
+};

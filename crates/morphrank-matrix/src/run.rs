@@ -35,6 +35,31 @@ pub struct RunInfo {
     pub phases: Vec<(String, f64)>,
     /// What the user should know, such as source files that were skipped.
     pub warnings: Vec<String>,
+    /// A hash of each kind of input, by name. Runs that agree in all give the same results.
+    pub fingerprint: BTreeMap<String, String>,
+    /// Set if the run holds only a share of the mutants.
+    pub shard: Option<Shard>,
+    /// Rows that were run, as opposed to reused.
+    pub rows_run: usize,
+    /// Rows that were taken over whole from earlier runs.
+    pub rows_reused: usize,
+    /// Rows that a time limit left out. The run is partial if there are any.
+    pub rows_left: usize,
+    /// No run has finished in this folder yet.
+    pub unfinished: bool,
+}
+
+/// Every `count`th mutant, from number `index` on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl Shard {
+    pub fn holds(self, mutant: usize) -> bool {
+        mutant % self.count == self.index
+    }
 }
 
 /// One column.
@@ -110,12 +135,15 @@ pub struct Cell {
     pub detail: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Passed,
     Killed(Cause),
     /// Left out because `--first-kill` had its kill already.
     NotRun,
+    /// It failed, but so did the unmutated program right afterwards.
+    Error,
 }
 
 /// How a relation noticed a mutant.
@@ -159,6 +187,23 @@ impl Run {
 }
 
 impl Row {
+    /// Moves each cell to its relation's new number, drops those with none, and updates the status.
+    pub fn renumber(&mut self, numbers: &[Option<u32>]) {
+        let before = self.cells.len();
+        self.cells.retain_mut(|cell| {
+            let new = numbers[cell.relation as usize];
+            new.map(|new| cell.relation = new).is_some()
+        });
+        if self.cells.len() < before && self.status != Status::Equivalent {
+            self.status = Status::of(&self.cells);
+        }
+    }
+
+    /// It stopped at a first kill, and that kill's column has been dropped.
+    pub fn lost_its_kill(&self) -> bool {
+        self.killers().next().is_none() && self.cells.iter().any(|it| it.outcome == Outcome::NotRun)
+    }
+
     /// The relations that kill the mutant, as indexes into [`Run::relations`].
     pub fn killers(&self) -> impl Iterator<Item = u32> {
         let kills = self.cells.iter().filter(|cell| cell.outcome.is_kill());
@@ -181,8 +226,10 @@ impl Status {
             Self::Unreached
         } else if outcomes.clone().any(|o| o.is_kill() && o != hang) {
             Self::Killed
-        } else if outcomes.any(|o| o == hang) {
+        } else if outcomes.clone().any(|o| o == hang) {
             Self::Timeout
+        } else if outcomes.any(|o| o == Outcome::Error) {
+            Self::Error
         } else {
             Self::Survived
         }

@@ -106,32 +106,40 @@ fn a_saved_run_loads_unchanged() {
 }
 
 #[test]
-fn rows_saved_one_by_one_in_any_order_make_the_same_run() {
-    let (_dir, path) = saved_sample();
-    let mut store = Store::create(&path).unwrap();
-    assert_eq!(store.load().unwrap(), Run::default());
-    let mut start = sample();
-    let rows = std::mem::take(&mut start.rows);
-    store.save(&start).unwrap();
-    store
-        .save_row(2, &row("old", "", &[(1, Outcome::NotRun)]))
-        .unwrap();
-    for (index, row) in rows.iter().enumerate().rev() {
-        store.save_row(index, row).unwrap();
-    }
-    assert_eq!(Store::open(path).unwrap().load().unwrap(), sample());
+fn a_new_store_holds_no_run_and_says_so() {
+    let dir = TempDir::new().unwrap();
+    let store = Store::create(dir.path().join(STORE_FILE)).unwrap();
+    assert_eq!(store.last_run().unwrap(), None);
+    let error = store.load().unwrap_err();
+    assert!(matches!(error.problem, StoreProblem::Unfinished), "{error}");
 }
 
 #[test]
-fn a_row_that_cannot_be_saved_changes_nothing() {
+fn a_run_that_cannot_be_saved_changes_nothing() {
     let (_dir, path) = saved_sample();
     let mut store = Store::open(path).unwrap();
-    assert!(
-        store
-            .save_row(0, &row("bad", "", &[(9, Outcome::Passed)]))
-            .is_err()
-    );
+    let mut bad = sample();
+    bad.rows.push(row("bad", "", &[(9, Outcome::Passed)]));
+    assert!(store.save(&bad).is_err());
     assert_eq!(store.load().unwrap(), sample());
+}
+
+#[test]
+fn the_journal_keeps_rows_by_mode_and_leaves_the_last_run_alone() {
+    let (dir, path) = saved_sample();
+    let kept = KeptRow {
+        key: u64::MAX,
+        ..KeptRow::default()
+    };
+    let mut journal = Journal::new(Store::open(&path).unwrap()).unwrap();
+    for (mutant, mode) in [("m1", "all"), ("m2", "all"), ("m1", "first")] {
+        journal.keep(mutant, mode, &kept).unwrap();
+    }
+    journal.retain(&["m1"].into()).unwrap();
+    assert_eq!(journal.rows("all").unwrap(), [("m1".into(), kept)].into());
+    drop(journal);
+    assert_eq!(fs::read_dir(&dir).unwrap().count(), 1);
+    assert_eq!(Store::open(path).unwrap().load().unwrap(), sample());
 }
 
 #[test]

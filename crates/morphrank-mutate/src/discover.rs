@@ -98,6 +98,11 @@ fn parse(path: &Path) -> Result<(String, syn::File), String> {
         return Err(format!("it is over {} MiB", limits::MAX_FILE_BYTES >> 20));
     }
     let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
+    parse_text(&text).map(|tree| (text, tree))
+}
+
+/// Needs the parser's stack.
+pub(crate) fn parse_text(text: &str) -> Result<syn::File, String> {
     // Blanking a byte-order mark and a shebang, not removing them, keeps byte offsets true.
     let code = text.trim_start_matches('\u{feff}');
     let code = match code.strip_prefix("#!") {
@@ -111,9 +116,7 @@ fn parse(path: &Path) -> Result<(String, syn::File), String> {
         format!("line {}: {error}", error.span().start().line)
     })?;
     limits::check_nesting(tokens.clone())?;
-    let tree = syn::parse2(tokens)
-        .map_err(|error| format!("line {}: {error}", error.span().start().line))?;
-    Ok((text, tree))
+    syn::parse2(tokens).map_err(|error| format!("line {}: {error}", error.span().start().line))
 }
 
 fn name_mutants(file: &SourceFile, index: usize, found: Vec<Found>) -> Vec<Mutation> {

@@ -5,6 +5,8 @@
 
 mod attributes;
 mod blame;
+mod diff;
+mod digest;
 mod discover;
 mod flatten;
 mod limits;
@@ -22,6 +24,8 @@ mod syntax;
 mod walk;
 
 pub use blame::{CompileError, ErrorSpan};
+pub use diff::{DiffError, FileChange, parse_diff};
+pub use digest::{Body, FileDigest, TestDigest, digest, hash};
 pub use discover::{Options, Sources, discover};
 pub use mutants_toml::MutantsToml;
 pub use operator::{Operator, OperatorSet, PRESETS};

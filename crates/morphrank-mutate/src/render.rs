@@ -156,7 +156,9 @@ impl Renderer<'_> {
     }
 
     fn entry(&mut self, function: usize, outline: &Function) {
-        let mut before = Labelled::new(format!("match {RUNTIME_CRATE}::enter({function}) {{ "));
+        let mut before = Labelled::new(format!(
+            "match {RUNTIME_CRATE}::enter({function}, &mut 0) {{ "
+        ));
         for &mutant in &self.plan.members[function] {
             if matches!(self.plan.placements[mutant], Placement::Copy { .. }) {
                 let body = self.edited(mutant, outline.body.clone(), Some(outline));

@@ -23,7 +23,7 @@ pub struct Slot {
     // The request. A limit of 0 is no limit.
     pub site: AtomicU32,
     pub arm: AtomicU32,
-    /// Reach is recorded if this is not 0.
+    /// Reach is recorded for the sites below this.
     pub site_count: AtomicU32,
     pub fixes_entropy: AtomicU32,
     pub fuel_limit: AtomicU64,

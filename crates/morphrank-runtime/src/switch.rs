@@ -22,7 +22,7 @@ pub(crate) fn slot() -> Option<&'static Slot> {
 #[inline(never)]
 pub fn at(site: u32) -> u32 {
     let Some(slot) = slot() else { return 0 };
-    if slot.site_count.load(Relaxed) != 0 {
+    if site < slot.site_count.load(Relaxed) {
         if let Some(reached) = slot.reach.get(site as usize) {
             reached.store(1, Relaxed);
         }
@@ -35,8 +35,11 @@ pub fn at(site: u32) -> u32 {
 }
 
 /// The entry of a function, which is a site and costs fuel.
+///
+/// Lending a part of its frame keeps an optimised caller from making tail calls, so that endless
+/// recursion overflows the stack there too.
 #[inline(never)]
-pub fn enter(function: u32) -> u32 {
+pub fn enter(function: u32, _frame: &mut u8) -> u32 {
     tick();
     at(function)
 }

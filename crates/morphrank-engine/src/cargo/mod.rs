@@ -12,6 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use morphrank_matrix::TestOrigin;
+use morphrank_runtime::MAX_SITES;
 
 use self::messages::Messages;
 use self::recorder::Launch;
@@ -75,9 +76,12 @@ impl<'a> Cargo<'a> {
     }
 
     pub fn build(&self, source: Source, limit: Duration) -> Result<Build> {
-        self.slot
-            .site_count
-            .store(u32::from(source == Source::Switched), Relaxed);
+        let sites = if source == Source::Plain {
+            0
+        } else {
+            MAX_SITES
+        };
+        self.slot.site_count.store(sites as u32, Relaxed);
         self.slot
             .wall_millis_limit
             .store(limit.as_millis() as u64, Relaxed);

@@ -29,6 +29,7 @@ impl FromSql for Outcome {
         match value.as_str()? {
             "passed" => Ok(Self::Passed),
             "not_run" => Ok(Self::NotRun),
+            "error" => Ok(Self::Error),
             cause => from_word(cause).map(Self::Killed),
         }
     }
@@ -38,6 +39,7 @@ pub(super) fn outcome_word(outcome: Outcome) -> rusqlite::Result<String> {
     match outcome {
         Outcome::Passed => Ok("passed".into()),
         Outcome::NotRun => Ok("not_run".into()),
+        Outcome::Error => Ok("error".into()),
         Outcome::Killed(cause) => to_word(&cause),
     }
 }

@@ -1,14 +1,17 @@
 //! `results.db`: a whole run in one SQLite file.
 
 mod columns;
+mod journal;
 mod read;
 mod write;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use crate::{Row, Run};
+pub use self::journal::{Journal, KeptCell, KeptRow};
+use crate::{Run, RunInfo};
 
 pub const STORE_FILE: &str = "results.db";
 pub const FORMAT_VERSION: i32 = 1;
@@ -39,8 +42,12 @@ pub enum StoreProblem {
     Newer(i32),
     #[error("damaged ({0}); delete it and repeat `morphrank run`")]
     Damaged(String),
-    #[error("{0}")]
+    #[error("its run has not finished; repeat that `morphrank run` command to go on")]
+    Unfinished,
+    #[error("{0}; what was finished is kept, so remove the cause and repeat the command")]
     Sqlite(rusqlite::Error),
+    #[error("{0}")]
+    Io(std::io::Error),
 }
 
 impl From<rusqlite::Error> for StoreProblem {
@@ -72,25 +79,34 @@ pub struct Store {
 }
 
 impl Store {
-    /// Makes the file `path` a store of an empty run.
+    /// Opens the store at `path`, or makes one that holds no run yet.
     ///
-    /// An earlier store there is emptied. Any file that [`open`](Self::open) refuses is left as it is.
+    /// Any file that [`open`](Self::open) refuses is left as it is.
     pub fn create(path: impl AsRef<Path>) -> Result<Self, StoreError> {
         let path = path.as_ref();
-        // A file of no bytes is what an interrupted `create` leaves.
-        if path.metadata().is_ok_and(|file| file.len() > 0) {
-            let mut store = Self::open(path)?;
-            store.save(&Run::default())?;
-            return Ok(store);
+        if !path.exists() {
+            // Under another name, so that an interruption leaves no half-made store.
+            let draft = path.with_file_name(format!(".{STORE_FILE}.new"));
+            let _ = fs::remove_file(&draft);
+            let info = RunInfo {
+                unfinished: true,
+                ..RunInfo::default()
+            };
+            Self::connect(&draft, OpenFlags::SQLITE_OPEN_CREATE)?.transact(|db| {
+                db.pragma_update(None, "application_id", APPLICATION_ID)?;
+                db.pragma_update(None, "user_version", FORMAT_VERSION)?;
+                db.execute_batch(include_str!("schema.sql"))?;
+                write::run(
+                    db,
+                    &Run {
+                        info,
+                        ..Run::default()
+                    },
+                )
+            })?;
+            fs::rename(&draft, path).map_err(|error| error_at(path, StoreProblem::Io(error)))?;
         }
-        let mut store = Self::connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
-        store.transact(|db| {
-            db.pragma_update(None, "application_id", APPLICATION_ID)?;
-            db.pragma_update(None, "user_version", FORMAT_VERSION)?;
-            db.execute_batch(include_str!("schema.sql"))?;
-            write::run(db, &Run::default())
-        })?;
-        Ok(store)
+        Self::open(path)
     }
 
     /// Opens the file `path`, if it is a sound store in a format that this version reads.
@@ -104,19 +120,21 @@ impl Store {
         Ok(store)
     }
 
-    /// Replaces everything in the store, in one transaction.
+    /// Replaces the run in the store, in one transaction.
     pub fn save(&mut self, run: &Run) -> Result<(), StoreError> {
         self.transact(|db| write::run(db, run))
     }
 
-    /// Adds or replaces one row, in a transaction of its own. Its relations must be saved already.
-    pub fn save_row(&mut self, index: usize, row: &Row) -> Result<(), StoreError> {
-        self.transact(|db| write::row(db, index, row))
+    /// The last run that finished.
+    pub fn load(&self) -> Result<Run, StoreError> {
+        let unfinished = || error_at(&self.path, StoreProblem::Unfinished);
+        self.last_run()?.ok_or_else(unfinished)
     }
 
-    /// The run, with the rows saved so far in the order of their indexes.
-    pub fn load(&self) -> Result<Run, StoreError> {
-        read::run(&self.connection).map_err(|problem| error_at(&self.path, problem))
+    /// The same, or `None` if no run has finished.
+    pub fn last_run(&self) -> Result<Option<Run>, StoreError> {
+        let run = read::run(&self.connection).map_err(|problem| error_at(&self.path, problem))?;
+        Ok(Some(run).filter(|run| !run.info.unfinished))
     }
 
     fn connect(path: &Path, flags: OpenFlags) -> Result<Self, StoreError> {

@@ -45,3 +45,11 @@ CREATE TABLE cells (
     detail   TEXT,
     PRIMARY KEY (mutant, relation)
 ) STRICT, WITHOUT ROWID;
+
+-- Rows as they were finished, for later runs to reuse. `mode` holds the seed and the kind of row.
+CREATE TABLE journal (
+    mutant TEXT NOT NULL,
+    mode   TEXT NOT NULL,
+    json   TEXT NOT NULL,
+    PRIMARY KEY (mutant, mode)
+) STRICT;

@@ -32,11 +32,9 @@ pub(super) fn run(db: &Connection, run: &Run) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn row(db: &Connection, position: usize, row: &Row) -> Result<()> {
+fn row(db: &Connection, position: usize, row: &Row) -> Result<()> {
     let mutant = &row.mutant;
-    db.prepare_cached("DELETE FROM cells WHERE mutant = ?")?
-        .execute([position])?;
-    db.prepare_cached("REPLACE INTO mutants VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+    db.prepare_cached("INSERT INTO mutants VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
         .execute(params![
             position,
             mutant.id,

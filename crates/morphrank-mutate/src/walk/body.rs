@@ -8,7 +8,7 @@ use crate::syntax::any_word;
 
 /// A body cannot be copied if the rest of the program can tell: through the hidden type of an
 /// `impl Trait`, through an item that reaches out of it, or through its line numbers.
-pub(super) fn is_copyable(signature: &Signature, block: &Block) -> bool {
+pub(crate) fn is_copyable(signature: &Signature, block: &Block) -> bool {
     let mut items = InnerItems::default();
     items.visit_block(block);
     let is_local = |name: &str| items.names.iter().any(|it| it == name);

@@ -1,6 +1,6 @@
 //! One pass over a file's syntax tree: outlines its functions, and asks the operators for changes.
 
-mod body;
+pub(crate) mod body;
 mod expressions;
 mod items;
 

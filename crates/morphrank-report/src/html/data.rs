@@ -171,7 +171,7 @@ fn pack(cells: &[Cell], packed: &mut Vec<u8>) -> usize {
 fn state(outcome: Outcome) -> u8 {
     match outcome {
         Outcome::Passed => 1,
-        Outcome::NotRun => 2,
+        Outcome::NotRun | Outcome::Error => 2,
         Outcome::Killed(Cause::Violation) => 3,
         Outcome::Killed(Cause::Panic) => 4,
         Outcome::Killed(Cause::Crash) => 5,

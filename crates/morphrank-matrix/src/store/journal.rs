@@ -1,0 +1,90 @@
+//! Rows that are committed as they finish, so that a later run can go on from them.
+
+use std::collections::{HashMap, HashSet};
+
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use super::columns::{Json, to_json};
+use super::{Store, StoreError, error_at};
+use crate::Outcome;
+
+/// A row, with hashes of all that it rests on.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KeptRow {
+    /// Of the mutant, and of what all its cells depend on.
+    pub key: u64,
+    /// Counts the runs in this folder; the one that filled the row.
+    pub run: u64,
+    /// The functions that a relation entered only with the mutant on.
+    pub detours: Vec<u64>,
+    pub cells: Vec<KeptCell>,
+    /// Why the mutant does not build.
+    pub unviable: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KeptCell {
+    /// Of the relation, and of the code that it runs unmutated.
+    pub key: u64,
+    pub outcome: Outcome,
+    pub detail: Option<String>,
+}
+
+/// A store, set up for many small commits.
+#[derive(Debug)]
+pub struct Journal(Store);
+
+impl Journal {
+    pub fn new(store: Store) -> Result<Self, StoreError> {
+        // A write-ahead log needs no flush for each commit, and a power cut still cannot damage it.
+        let pragmas = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;";
+        let journal = Self(store);
+        journal.attempt(|db| db.execute_batch(pragmas))?;
+        Ok(journal)
+    }
+
+    /// By mutant id.
+    pub fn rows(&self, mode: &str) -> Result<HashMap<String, KeptRow>, StoreError> {
+        self.attempt(|db| {
+            db.prepare("SELECT mutant, json FROM journal WHERE mode = ?")?
+                .query_map([mode], |it| Ok((it.get(0)?, it.get::<_, Json<_>>(1)?.0)))?
+                .collect()
+        })
+    }
+
+    pub fn keep(&self, mutant: &str, mode: &str, row: &KeptRow) -> Result<(), StoreError> {
+        self.attempt(|db| {
+            db.prepare_cached("REPLACE INTO journal VALUES (?, ?, ?)")?
+                .execute(params![mutant, mode, to_json(row)?])
+                .map(drop)
+        })
+    }
+
+    /// Forgets the rows of all other mutants.
+    pub fn retain(&mut self, mutants: &HashSet<&str>) -> Result<(), StoreError> {
+        self.0.transact(|db| {
+            let known: Vec<String> = db
+                .prepare("SELECT DISTINCT mutant FROM journal")?
+                .query_map([], |it| it.get(0))?
+                .collect::<rusqlite::Result<_>>()?;
+            let mut delete = db.prepare("DELETE FROM journal WHERE mutant = ?")?;
+            let mut gone = known.iter().filter(|it| !mutants.contains(it.as_str()));
+            gone.try_for_each(|mutant| delete.execute([mutant]).map(drop))
+        })
+    }
+
+    fn attempt<T>(
+        &self,
+        work: impl FnOnce(&rusqlite::Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
+        work(&self.0.connection).map_err(|error| error_at(&self.0.path, error))
+    }
+}
+
+impl Drop for Journal {
+    /// Leaves one file, which also opens where it is read-only. If this fails, the log stays valid.
+    fn drop(&mut self) {
+        let _ = self.attempt(|db| db.execute_batch("PRAGMA journal_mode = DELETE;"));
+    }
+}
