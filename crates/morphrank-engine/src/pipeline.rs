@@ -216,7 +216,7 @@ fn explain_failures(
     })
 }
 
-fn no_usable_relation(excluded: &[Excluded], ignored: usize) -> Error {
+pub(crate) fn no_usable_relation(excluded: &[Excluded], ignored: usize) -> Error {
     let mut message =
         "no relation passes on the unmutated program; correct the program or these relations:"
             .to_owned();

@@ -88,7 +88,7 @@ impl MatrixRow {
         }
     }
 
-    fn from_run_row(row: &Row) -> Self {
+    fn from_run_row(row: &Row, knows_reach: bool) -> Self {
         let mutant = &row.mutant;
         let killers: Vec<u32> = row.killers().collect();
         let violation = Outcome::Killed(Cause::Violation);
@@ -100,7 +100,7 @@ impl MatrixRow {
                 function: format!("{}::{}", mutant.file, mutant.function),
             },
             crash_only: Some(!killers.is_empty() && !violated),
-            reached_by: Some(row.cells.iter().map(|cell| cell.relation).collect()),
+            reached_by: knows_reach.then(|| row.cells.iter().map(|cell| cell.relation).collect()),
             killers,
         }
     }
@@ -127,7 +127,7 @@ impl KillMatrix {
             if row.mutant.operator == PATCH_OPERATOR {
                 matrix.push_fault(row.mutant.name.clone(), row.killers().collect())?;
             } else {
-                matrix.push(MatrixRow::from_run_row(row))?;
+                matrix.push(MatrixRow::from_run_row(row, !run.info.reach_unknown))?;
             }
         }
         Ok(matrix)

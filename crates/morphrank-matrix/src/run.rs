@@ -29,6 +29,8 @@ pub struct RunInfo {
     pub seed: u64,
     /// Rows stop at their first kill, so the run is unfit for ranking.
     pub first_kill: bool,
+    /// Every relation ran against every mutant, so a cell does not show that it reached the code.
+    pub reach_unknown: bool,
     /// The other settings that decide the results, by flag name.
     pub settings: BTreeMap<String, String>,
     /// Wall-clock seconds of each phase, in order.

@@ -30,6 +30,7 @@ pub use discover::{Options, Sources, discover};
 pub use mutants_toml::MutantsToml;
 pub use operator::{Operator, OperatorSet, PRESETS};
 pub use outline::{Mutation, SourceFile};
+pub use patch::changed_span;
 pub use plan::{Fate, Plan, Switch};
 pub use render::{MARKER_PREFIX, RUNTIME_CRATE, Rendered};
 pub use selection::{Filter, Globs, sample};

@@ -1,32 +1,34 @@
 //! Takes an edit that a person wrote as one more mutant.
 
+use std::ops::Range;
+
 use morphrank_matrix::{Mutant, PATCH_OPERATOR};
 use siphasher::sip::SipHasher13;
 
 use crate::outline::{Function, Home, Mutation};
 use crate::{Operator, Sources, limits};
 
+/// The bytes of `text` between the start and the end that it shares with `edited`.
+pub fn changed_span(text: &str, edited: &str) -> Range<usize> {
+    let shared = |pair: &(char, char)| pair.0 == pair.1;
+    let width = |(both, _): (char, char)| both.len_utf8();
+    let heads = text.chars().zip(edited.chars());
+    let start: usize = heads.take_while(shared).map(width).sum();
+    let tails = text[start..]
+        .chars()
+        .rev()
+        .zip(edited[start..].chars().rev());
+    start..text.len() - tails.take_while(shared).map(width).sum::<usize>()
+}
+
 impl Sources {
     /// Adds the mutant that turns file number `file` into `patched`.
     pub fn add_patch(&mut self, file: usize, name: &str, patched: &str) {
         let source = &mut self.files[file];
         let text = &source.text;
-        let shared = |pair: &(char, char)| pair.0 == pair.1;
-        let width = |(both, _): (char, char)| both.len_utf8();
-        let start: usize = text
-            .chars()
-            .zip(patched.chars())
-            .take_while(shared)
-            .map(width)
-            .sum();
-        let tails = text[start..]
-            .chars()
-            .rev()
-            .zip(patched[start..].chars().rev());
-        let end = text.len() - tails.take_while(shared).map(width).sum::<usize>();
-        let new_text = |span: &std::ops::Range<usize>| {
-            &patched[span.start..patched.len() - (text.len() - span.end)]
-        };
+        let Range { start, end } = changed_span(text, patched);
+        let new_text =
+            |span: &Range<usize>| &patched[span.start..patched.len() - (text.len() - span.end)];
 
         // An edit that stays inside one body can be switched, as a new body for that function.
         let holds_edit = |it: &&Function| it.body.start <= start && end <= it.body.end;

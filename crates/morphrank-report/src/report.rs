@@ -22,7 +22,7 @@ pub struct Report<'a> {
     pub(crate) path_prefix: String,
 }
 
-/// What the data holds beyond kills. A run holds all of it.
+/// What the data holds beyond kills.
 #[derive(Clone, Copy, serde::Serialize)]
 pub(crate) struct Known {
     pub reach: bool,
@@ -39,7 +39,7 @@ impl<'a> Report<'a> {
             None => None,
         };
         let known = Known {
-            reach: true,
+            reach: !run.info.reach_unknown,
             costs: true,
             edits: true,
         };

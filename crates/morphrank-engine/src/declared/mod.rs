@@ -10,7 +10,7 @@ mod study;
 
 pub use catalog::{CATALOG, Entry};
 pub(crate) use harness::{Harness, is_subject_test};
-pub(crate) use patches::add_patches;
+pub(crate) use patches::{add_patches, patch_files};
 pub use study::{CONFIG_FILE, Study};
 
 /// For other config files that declare relations in the same form.

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 pub(crate) use guard::Guard;
+pub(crate) use sync::{Rules, Verbatim, sync};
 
 use crate::error::IoContext;
 use crate::linux::force_remove;

@@ -10,7 +10,7 @@ use crate::error::IoContext;
 use crate::linux::{check_interrupt, force_remove, symlink};
 
 /// Decides what a copy holds.
-pub(super) trait Rules {
+pub(crate) trait Rules {
     fn leaves_out(&mut self, _folder: &Path) -> bool {
         false
     }
@@ -22,11 +22,11 @@ pub(super) trait Rules {
 }
 
 /// Copies everything as it is.
-pub(super) struct Verbatim;
+pub(crate) struct Verbatim;
 
 impl Rules for Verbatim {}
 
-pub(super) fn sync(from: &Path, to: &Path, rules: &mut impl Rules) -> Result<()> {
+pub(crate) fn sync(from: &Path, to: &Path, rules: &mut impl Rules) -> Result<()> {
     check_interrupt()?;
     match sync_entry(from, to, rules) {
         // What cannot be read, or has just gone, is of no use to the user's own build either.

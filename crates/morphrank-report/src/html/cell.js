@@ -28,7 +28,7 @@ function describeCell(matrix, mutant, column) {
   const kills = states[relation] >= FIRST_KILLING_STATE;
   let { says } = STATES[states[relation]];
   if (kills && !matrix.known.edits) says = "kills this mutant";
-  if (!kills && !matrix.known.reach) says = "does not kill this mutant";
+  if (!kills && !matrix.known.reach && STATES[states[relation]].look !== "skipped") says = "does not kill this mutant";
   const facts = [mutant.status, mutant.operator, matrix.known.edits && mutant.id].filter(Boolean);
   return [
     element("h3", "", mutant.name),

@@ -64,9 +64,9 @@ function showLegend({ known, firstKill }) {
   const meanings = {
     violated: known.edits ? "check fails" : "killed",
     broke: known.edits && "panic, crash, hang or memory",
-    passed: known.reach && "passed",
+    passed: (known.reach || known.edits) && "passed",
     skipped: firstKill && "not run",
-    unreached: known.reach ? "not reached" : "not killed",
+    unreached: known.reach ? "not reached" : !known.edits && "not killed",
   };
   for (const [look, meaning] of Object.entries(meanings).filter(([, meaning]) => meaning)) {
     document.getElementById("legend").append(element("span", "", element("i", look), meaning));

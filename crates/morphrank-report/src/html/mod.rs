@@ -23,7 +23,7 @@ const SCRIPT: &str = concat!(
 );
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
-const MOST_NAMED_FIRST: usize = 10;
+const MOST_NAMED_FIRST: usize = 12;
 const MOST_TABLE_ROWS: usize = 5_000;
 
 /// A part of the page with a link in the navigation. It is left out if it has no body.
@@ -217,6 +217,8 @@ fn inline(text: &Text) -> String {
     text.render(escape, code)
 }
 
+/// On a narrow screen, a long name breaks between its words.
 fn code(text: &str) -> String {
-    format!("<code>{}</code>", escape(text))
+    let escaped = escape(text).replace('_', "_<wbr>");
+    format!("<code>{escaped}</code>")
 }

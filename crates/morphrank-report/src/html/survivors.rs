@@ -64,9 +64,11 @@ fn group(run: &Run, group: &Survivors) -> String {
 fn place(run: &Run, rows: &[&Row]) -> String {
     let first = &rows[0].mutant;
     let line = Excerpt::of(run, first).map(|excerpt| {
-        let [before, replaced, after] =
-            [excerpt.before.trim_start(), excerpt.replaced, excerpt.after]
-                .map(|part| escape(&shortened(part, LONGEST_PART)));
+        let unindented = excerpt.before.trim_start();
+        let indent = &excerpt.before[..excerpt.before.len() - unindented.len()];
+        let replaced = excerpt.replaced.replace(&format!("\n{indent}"), "\n");
+        let [before, replaced, after] = [unindented, &replaced, excerpt.after]
+            .map(|part| escape(&shortened(part, LONGEST_PART)));
         format!(
             "<pre data-line=\"{}\">{before}<mark>{replaced}</mark>{after}</pre>",
             first.line

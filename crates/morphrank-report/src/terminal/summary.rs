@@ -24,7 +24,7 @@ pub fn summary(run: &Run, ranking: Option<&Ranking>) -> String {
         ]],
         None => Vec::new(),
     };
-    paragraphs.extend([survivors(run), score(&Score::of(run)), caveats(run)]);
+    paragraphs.extend([survivors(run), score(run), caveats(run)]);
     page(paragraphs)
 }
 
@@ -37,12 +37,15 @@ fn order(ranking: &Ranking) -> Vec<Paragraph> {
 }
 
 fn survivors(run: &Run) -> Paragraph {
-    let groups = [
-        (
-            Status::Survived,
+    let (title, meaning) = match run.info.reach_unknown {
+        true => ("Not killed", "every relation passes"),
+        false => (
             "Reached but not noticed",
             "a relation needs a stronger check",
         ),
+    };
+    let groups = [
+        (Status::Survived, title, meaning),
         (
             Status::Unreached,
             "Never reached",
@@ -75,7 +78,8 @@ fn survivors(run: &Run) -> Paragraph {
     lines
 }
 
-fn score(score: &Score) -> Paragraph {
+fn score(run: &Run) -> Paragraph {
+    let score = Score::of(run);
     let mut headline = match score.of_built() {
         None => "No mutation score: no mutant was built.".to_owned(),
         Some(share) => format!(
@@ -85,7 +89,7 @@ fn score(score: &Score) -> Paragraph {
             count(score.built(), "mutant"),
         ),
     };
-    if let Some(share) = score.of_reached() {
+    if let Some(share) = score.of_reached().filter(|_| !run.info.reach_unknown) {
         headline += &format!("; {} of the {} reached", percent(share), score.reached());
     }
     let uncounted: Vec<String> = [

@@ -1,7 +1,7 @@
 //! The flags that choose relations and say how they run.
 
 use std::num::{NonZeroU64, NonZeroUsize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -36,13 +36,17 @@ pub struct CellFlags {
 impl CellFlags {
     /// For one complete matrix.
     pub fn settings(&self, opened: &Opened) -> Result<Settings> {
+        self.settings_in(&opened.folder, opened.seed)
+    }
+
+    pub fn settings_in(&self, program: &Path, seed: u64) -> Result<Settings> {
         let jobs = self
             .jobs
             .or_else(|| std::thread::available_parallelism().ok());
-        let in_program = || opened.folder.join(run_folder::DEFAULT_NAME);
+        let in_program = || program.join(run_folder::DEFAULT_NAME);
         Ok(Settings {
             jobs: jobs.map_or(1, NonZeroUsize::get),
-            seed: opened.seed,
+            seed,
             first_kill: false,
             repeats: 1,
             count_failures: false,

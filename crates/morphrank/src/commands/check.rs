@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use anyhow::Result;
-use morphrank_engine::{Checked, Verdict};
+use morphrank_engine::{Checked, Settings, Verdict, external};
 use morphrank_matrix::{STORE_FILE, Store, is_run_folder};
 
 use super::cells::CellFlags;
@@ -32,8 +32,37 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    if let Some(other) = args.program.external()? {
+        let settings = args
+            .cells
+            .settings_in(&other.project.folder, other.seed())?;
+        return check_and_print(&settings, |order| {
+            external::check(
+                &other.project,
+                &settings,
+                order,
+                args.budget,
+                &Console::new(),
+            )
+        });
+    }
     let opened = args.program.open()?;
     let settings = args.cells.settings(&opened)?;
+    check_and_print(&settings, |order| {
+        morphrank_engine::check(
+            &opened.program,
+            &settings,
+            order,
+            args.budget,
+            &Console::new(),
+        )
+    })
+}
+
+fn check_and_print(
+    settings: &Settings,
+    check: impl FnOnce(&[String]) -> Result<Vec<Checked>, morphrank_engine::Error>,
+) -> Result<()> {
     let mut order = Vec::new();
     if is_run_folder(&settings.run_folder) {
         let last = Store::open(settings.run_folder.join(STORE_FILE))?.load()?;
@@ -42,13 +71,7 @@ pub fn run(args: Args) -> Result<()> {
         }
     }
     morphrank_engine::stop_on_signals()?;
-    let checked = morphrank_engine::check(
-        &opened.program,
-        &settings,
-        &order,
-        args.budget,
-        &Console::new(),
-    )?;
+    let checked = check(&order)?;
 
     let mut text = String::new();
     for Checked { name, verdict } in &checked {

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use morphrank_engine::{CATALOG, Entry};
-use morphrank_mutate::Mutation;
+use morphrank_matrix::Mutant;
 use serde_json::{Value, json};
 
 use super::program::ProgramFlags;
@@ -32,20 +32,29 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     if args.catalog {
         return Ok(io::stdout().write_all(catalog(args.json).as_bytes())?);
     }
+    if let Some(external) = args.program.external()? {
+        let mutants = external.mutants()?;
+        return print(mutants.iter(), &mutants.warnings, args.json);
+    }
     let sources = args.program.open()?.program.sources;
-    sources
-        .warnings
+    let mutants = sources.mutations.iter().map(|it| &it.mutant);
+    print(mutants, &sources.warnings, args.json)
+}
+
+fn print<'a>(
+    mut mutants: impl Iterator<Item = &'a Mutant>,
+    warnings: &[String],
+    as_json: bool,
+) -> anyhow::Result<()> {
+    warnings
         .iter()
         .for_each(|warning| eprintln!("warning: {warning}"));
     let mut out = BufWriter::new(io::stdout().lock());
-    if args.json {
-        let mutants: Vec<Value> = sources.mutations.iter().map(describe).collect();
+    if as_json {
+        let mutants: Vec<Value> = mutants.map(describe).collect();
         writeln!(out, "{}", serde_json::to_string_pretty(&mutants)?)?;
     } else {
-        sources
-            .mutations
-            .iter()
-            .try_for_each(|it| writeln!(out, "{}", it.mutant.name))?;
+        mutants.try_for_each(|it| writeln!(out, "{}", it.name))?;
     }
     Ok(out.flush()?)
 }
@@ -63,8 +72,7 @@ fn catalog(as_json: bool) -> String {
     [head].into_iter().chain(rows).map(line).collect()
 }
 
-fn describe(mutation: &Mutation) -> Value {
-    let mutant = &mutation.mutant;
+fn describe(mutant: &Mutant) -> Value {
     json!({
         "id": mutant.id,
         "name": mutant.name,

@@ -1,5 +1,7 @@
 //! The flags that choose a program and its mutants.
 
+mod external;
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};

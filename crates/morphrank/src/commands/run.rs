@@ -51,6 +51,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    if let Some(external) = args.program.external()? {
+        return external.run(
+            &args.cells,
+            args.first_kill,
+            args.repeats,
+            args.build_timeout,
+        );
+    }
     let opened = args.program.open()?;
     if opened.program.sources.mutations.is_empty() && opened.is_filtered {
         bail!("no mutant matches the filters; `morphrank list` shows files and functions");

@@ -5,6 +5,7 @@ use std::io::{self, Write as _};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use morphrank_engine::external::{Mutants, Project};
 use morphrank_engine::{CONFIG_FILE, Program, Selection, Study};
 use morphrank_matrix::{Mutant, Outcome, Row, Run, STORE_FILE, Status, Store, is_run_folder};
 use similar::TextDiff;
@@ -16,6 +17,7 @@ Examples:
   morphrank show m3f9a1c07be52d4
   morphrank show 'src/lib.rs:12:9: replace + with -' my-crate
   morphrank show src/lib.rs:12: --out nightly.out";
+const NOT_RUN: &str = "\nNot run yet: `morphrank run` finds its killers.\n";
 const MOST_LISTED: usize = 20;
 
 /// Show a mutant's diff, the relations that kill it, and how they failed
@@ -37,14 +39,12 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> Result<()> {
     let beside = || Some(args.dir.join(CONFIG_FILE)).filter(|it| it.exists() && args.out.is_none());
-    let study = args
-        .config
-        .clone()
-        .or_else(beside)
-        .map(|path| Study::load(&path))
-        .transpose()?;
-    if let Some(study) = &study {
-        args.dir.clone_from(&study.folder);
+    let (mut study, mut project) = (None, None);
+    if let Some(path) = args.config.clone().or_else(beside) {
+        args.dir = match Project::load(&path, None)? {
+            Some(found) => project.insert(found).folder.clone(),
+            None => study.insert(Study::load(&path)?).folder.clone(),
+        };
     }
     let in_program = || {
         if is_run_folder(&args.dir) {
@@ -64,6 +64,11 @@ pub fn run(mut args: Args) -> Result<()> {
             "{} is not a run folder: it has no {STORE_FILE}",
             folder.display()
         );
+    } else if let Some(project) = &project {
+        let all = Mutants::of(project)?;
+        let mutants: Vec<&Mutant> = all.iter().collect();
+        let found = mutants[find(all.iter(), &args.mutant)?];
+        change(found, &all.sources[&found.file]) + NOT_RUN
     } else {
         let every_operator = Selection {
             operators: "all".parse()?,
@@ -73,8 +78,7 @@ pub fn run(mut args: Args) -> Result<()> {
         let sources = Program::open(&args.dir, &every_operator)?.sources;
         let found =
             &sources.mutations[find(sources.mutations.iter().map(|it| &it.mutant), &args.mutant)?];
-        change(&found.mutant, &sources.files[found.file].text)
-            + "\nNot run yet: `morphrank run` finds its killers.\n"
+        change(&found.mutant, &sources.files[found.file].text) + NOT_RUN
     };
     Ok(io::stdout().write_all(text.as_bytes())?)
 }
@@ -142,6 +146,7 @@ fn results(run: &Run, row: &Row) -> Result<String> {
         match row.status {
             Status::Killed => "killed",
             Status::Timeout => "timeout: killed by hangs alone",
+            Status::Survived if run.info.reach_unknown => "survived: every relation passes",
             Status::Survived => "survived: relations reach it, and none notices",
             Status::Unreached => "unreached: no relation runs this code",
             Status::Unviable => "unviable: it does not compile",
@@ -182,10 +187,11 @@ fn results(run: &Run, row: &Row) -> Result<String> {
         } else {
             String::new()
         };
-        writeln!(
-            text,
-            "relations that passed: {passed}, that do not reach it: {unreached}{stopped}"
-        )?;
+        let unreached = match run.info.reach_unknown {
+            true => String::new(),
+            false => format!(", that do not reach it: {unreached}"),
+        };
+        writeln!(text, "relations that passed: {passed}{unreached}{stopped}")?;
     }
     Ok(text)
 }

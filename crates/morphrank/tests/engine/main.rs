@@ -9,6 +9,7 @@ mod commands;
 mod endings;
 mod harness;
 mod isolation;
+mod languages;
 mod layout;
 mod limits;
 mod operators;
