@@ -2,6 +2,7 @@
 
     python3 benches/ranking/speed.py
 
+Both are timed in CPU seconds (user and system, all threads).
 Needs NumPy, SciPy and Linux. Exits 1 if morphrank misses its goal for speed or memory, or if the
 two disagree about the APFD.
 """
@@ -25,20 +26,22 @@ GOAL_MEGABYTES = 1000
 APFD_TOLERANCE = 0.01
 
 
-def random_matrix(mutants, relations, density, rng):
+def random_matrix(
+    mutants: int, relations: int, density: float, rng: np.random.Generator
+) -> sparse.csr_array:
     count = round(mutants * relations * density)
     cells = np.unique(rng.integers(mutants * relations, size=count))
     ones = np.ones(len(cells), dtype=np.float32)
     return sparse.csr_array((ones, divmod(cells, relations)), shape=(mutants, relations))
 
 
-def write_pairs(kills, path):
+def write_pairs(kills: sparse.csr_array, path: Path) -> None:
     with open(path, "w") as file:
         file.write("mutant,relation\n")
         file.writelines(f"m{m},r{r}\n" for m, r in zip(*kills.nonzero()))
 
 
-def greedy(kills):
+def greedy(kills: sparse.csr_array) -> np.ndarray:
     """Orders every relation, with one CSR matrix-vector product for each step."""
     by_relation = kills.T.tocsr()
     totals = np.diff(by_relation.indptr)
@@ -59,15 +62,17 @@ def greedy(kills):
     return np.array(order)
 
 
-def apfd(order, kills):
+def apfd(order: np.ndarray, kills: sparse.csr_array) -> float:
     positions = np.argsort(order) + 1
     first_kills = np.minimum.reduceat(positions[kills.indices], kills.indptr[:-1])
     return 1 - (first_kills.mean() - 0.5) / len(order)
 
 
-def time_scipy(kills, splits, rng):
+def time_scipy(
+    kills: sparse.csr_array, splits: int, rng: np.random.Generator
+) -> tuple[float, np.ndarray]:
     """The orders that `morphrank rank` makes: ranked and ideal for each split, and the final one."""
-    start = time.perf_counter()
+    start = time.process_time()
     killed = kills[np.diff(kills.indptr) > 0]
     scores = []
     for _ in range(splits):
@@ -75,30 +80,29 @@ def time_scipy(kills, splits, rng):
         training, evaluation = (killed[part] for part in np.split(rows, [len(rows) * 2 // 3]))
         scores.append([apfd(greedy(part), evaluation) for part in (training, evaluation)])
     greedy(killed)
-    return time.perf_counter() - start, np.mean(scores, axis=0)
+    return time.process_time() - start, np.mean(scores, axis=0)
 
 
-def time_morphrank(binary, path, splits):
+def time_morphrank(binary: str, path: Path, splits: int) -> tuple[float, np.ndarray, float]:
     """The whole command: reading the file, the orders, the analysis and the output."""
-    start = time.perf_counter()
     command = [binary, "rank", path, "--json", "--repeats", str(splits)]
     process = subprocess.Popen(command, stdout=subprocess.PIPE)
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
+    seconds = usage.ru_utime + usage.ru_stime
     if status != 0:
         sys.exit("morphrank rank failed")
     scores = json.loads(output)["apfd"]
     return seconds, np.array([scores["ranked"], scores["ideal"]]), usage.ru_maxrss * 1024 / 1e6
 
 
-def build():
+def build() -> str:
     command = ["cargo", "build", "--release", "--bin", "morphrank", "--message-format=json"]
     output = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
     return next(filter(None, (json.loads(line).get("executable") for line in output.splitlines())))
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--mutants", type=int, default=100_000)
     parser.add_argument("--relations", type=int, default=10_000)
