@@ -5,6 +5,7 @@
 
 #[cfg(feature = "linked")]
 mod linked;
+pub mod model;
 pub mod protocol;
 
 #[cfg(feature = "linked")]
@@ -18,4 +19,5 @@ macro_rules! sources {
 pub const SOURCES: &[(&str, &str)] = sources!(
     "lib.rs" "protocol.rs" "linked/mod.rs" "linked/abilities.rs" "linked/compare.rs"
     "linked/follow_ups.rs" "linked/session.rs" "linked/subject.rs"
+    "model/mod.rs" "model/curve.rs" "model/trees.rs"
 );

@@ -5,6 +5,7 @@ mod export;
 pub mod import;
 mod matrix;
 mod merge;
+mod oracle;
 mod run;
 mod score;
 mod sparse;
@@ -18,6 +19,7 @@ pub use matrix::{
     PATCH_OPERATOR,
 };
 pub use merge::{MergeError, merge};
+pub use oracle::{FalseAlarms, FittedOracle, Plot};
 pub use run::{
     Cause, Cell, Excluded, Mutant, Outcome, Relation, Row, Run, RunInfo, Shard, Status, TestOrigin,
 };

@@ -49,6 +49,9 @@ pub struct RunInfo {
     pub rows_left: usize,
     /// No run has finished in this folder yet.
     pub unfinished: bool,
+    pub oracles: Vec<crate::FittedOracle>,
+    /// Empty unless the run measured them.
+    pub false_alarms: Vec<crate::FalseAlarms>,
 }
 
 /// Every `count`th mutant, from number `index` on.

@@ -4,10 +4,12 @@
 
 mod analysis;
 mod budget;
+pub mod comparison;
 mod cover;
 mod error;
 pub mod experiment;
 pub mod metrics;
+pub mod nonparametric;
 mod options;
 mod pool;
 mod random;

@@ -1,6 +1,7 @@
 //! Seeded property tests against brute force, and checks of the statistics. One binary links faster.
 
 mod analysis;
+mod comparison;
 mod experiments;
 mod matrices;
 mod metrics;
