@@ -77,7 +77,7 @@ impl Writer<'_> {
         let scope = if is_inside { "use super::*;" } else { "" };
         let head = format!(
             "#[test] fn {TEST_PREFIX}{number}() {{ {scope} morphrank_harness::set_tolerance({relative:?}, {absolute:?}); \
-             let mut declared = morphrank_harness::Subject::new({name:?}, Strategy::boxed("
+             let mut declared = morphrank_harness::Subject::new({name:?}, || Strategy::boxed("
         );
         self.snippet(&head, &subject.input, &[], "),")?;
         self.snippet("|given|", &subject.call, &[binding("x", "given")], ");")?;

@@ -32,6 +32,10 @@ pub(super) struct Notes(RefCell<String>);
 
 impl Notes {
     pub fn add(&self, name: &str, value: &str) {
+        // It stands in for a parameter or a follow-up that the relation does not have.
+        if value == "()" && name != "x" {
+            return;
+        }
         let cut = value
             .char_indices()
             .nth(LONGEST_VALUE)

@@ -21,7 +21,8 @@ type Declare<X, Y> = Box<dyn FnOnce(Rc<Core<X, Y>>) -> Box<dyn Relation>>;
 
 struct Core<X, Y> {
     name: &'static str,
-    input: BoxedStrategy<X>,
+    /// Built anew for each draw, or the program's code in it would pass for one-time set-up.
+    input: fn() -> BoxedStrategy<X>,
     call: fn(X) -> Y,
     copy: fn(&Y) -> Option<Y>,
     show: fn(&Y) -> String,
@@ -73,7 +74,7 @@ impl<X: Clone + Debug, Y, P: Clone> Case<'_, X, Y, P> {
 }
 
 impl<X: Clone + Debug + 'static, Y: 'static> Subject<X, Y> {
-    pub fn new(name: &'static str, input: BoxedStrategy<X>, call: fn(X) -> Y) -> Self {
+    pub fn new(name: &'static str, input: fn() -> BoxedStrategy<X>, call: fn(X) -> Y) -> Self {
         let (inputs, outputs) = Default::default();
         let core = Core {
             name,
@@ -124,8 +125,8 @@ impl<X: Clone + Debug + 'static, Y: 'static> Subject<X, Y> {
             .map(|declare| declare(core.clone()))
             .collect();
         let draw_inputs = |seed: u64| {
-            let inputs =
-                (0..cases).map(|case| tree(&core.input, seed, [core.name, ""], case).current());
+            let input = (core.input)();
+            let inputs = (0..cases).map(|case| tree(&input, seed, [core.name, ""], case).current());
             *core.inputs.borrow_mut() = inputs.collect();
             core.outputs
                 .borrow_mut()
@@ -219,10 +220,7 @@ impl<X: Clone + Debug, Y, P: Clone + Debug> Declared<X, Y, P> {
 
 fn note_inputs(notes: &Notes, x: &dyn Debug, p: &dyn Debug) {
     notes.add("x", &format!("{x:?}"));
-    let p = format!("{p:?}");
-    if p != "()" {
-        notes.add("p", &p);
-    }
+    notes.add("p", &format!("{p:?}"));
 }
 
 impl<X: Clone + Debug, Y, P: Clone + Debug> Relation for Declared<X, Y, P> {
@@ -270,7 +268,7 @@ impl<X: Clone + Debug, Y, P: Clone + Debug> Relation for Declared<X, Y, P> {
     fn shrink(&self, case: u32, session: &Session) {
         let seed = session.seed;
         let Some(mut input) =
-            session.unmutated(|| tree(&self.core.input, seed, [self.core.name, ""], case))
+            session.unmutated(|| tree(&(self.core.input)(), seed, [self.core.name, ""], case))
         else {
             return;
         };

@@ -7,6 +7,7 @@ use super::order::{Layout, adds_nothing, run_first, smallest_set, useful};
 use super::text::{Paragraph, count, more, page, percent};
 
 const LISTED: usize = 5;
+const EXAMPLE_INDENT: &str = "      ";
 const LAYOUT: Layout = Layout {
     order_rows: 10,
     redundant_rows: LISTED,
@@ -111,10 +112,10 @@ fn score(run: &Run) -> Paragraph {
 
 /// Never cut short: each of these can change how the results above should be read.
 fn caveats(run: &Run) -> Paragraph {
-    let excluded = run.excluded.iter().map(|relation| {
-        let reason = relation.reason.lines().next().unwrap_or_default();
-        format!("Excluded: {} {reason}", relation.name)
-    });
+    let excluded = run
+        .excluded
+        .iter()
+        .map(|relation| format!("Excluded: {} {}", relation.name, relation.reason));
     let unstable = run.relations.iter().filter(|r| r.unstable).map(|relation| {
         let name = &relation.name;
         format!("Unstable: {name} reaches different code from run to run, so its results may vary")
@@ -124,5 +125,14 @@ fn caveats(run: &Run) -> Paragraph {
         .warnings
         .iter()
         .map(|text| format!("Warning: {text}"));
-    excluded.chain(unstable).chain(warnings).collect()
+    let all = excluded.chain(unstable).chain(warnings);
+    all.flat_map(|text| with_example(&text)).collect()
+}
+
+/// The first line, and the indented ones that follow it: a counterexample's values.
+fn with_example(text: &str) -> Paragraph {
+    let mut lines = text.lines();
+    let first = lines.next();
+    let values = lines.take_while(|line| line.starts_with(EXAMPLE_INDENT));
+    first.into_iter().chain(values).map(str::to_owned).collect()
 }

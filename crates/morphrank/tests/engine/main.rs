@@ -4,8 +4,11 @@
 mod support;
 
 mod bad_input;
+mod catalog;
 mod choosing;
 mod commands;
+mod declared;
+mod declared_config;
 mod endings;
 mod harness;
 mod isolation;
