@@ -2,6 +2,7 @@
 
 mod cells;
 mod check;
+mod evolve;
 pub mod experiment;
 mod list;
 mod program;
@@ -19,6 +20,7 @@ pub enum Command {
     Rank(rank::Args),
     Experiment(experiment::Args),
     Report(report::Args),
+    Evolve(evolve::Args),
 }
 
 impl Command {
@@ -31,6 +33,7 @@ impl Command {
             Self::Rank(args) => rank::run(args),
             Self::Experiment(args) => experiment::run(args),
             Self::Report(args) => report::run(args),
+            Self::Evolve(args) => evolve::run(args),
         }
     }
 }

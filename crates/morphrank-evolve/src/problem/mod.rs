@@ -1,0 +1,197 @@
+//! A problem: its config file and its cases, checked.
+
+mod cases;
+mod cells;
+mod config;
+mod language;
+mod settings;
+
+use std::path::{Path, PathBuf};
+
+use morphrank_engine::syntax::{Reader, Relation, quoted, read_text};
+
+use crate::grammar::Grammar;
+use crate::program::Limits;
+use crate::random::fingerprint;
+use crate::relations::{Declared, Source};
+use crate::search::Settings;
+use crate::value::{Case, Signature};
+use crate::{Error, Result};
+pub(crate) use cases::CaseFile;
+pub(crate) use cells::MAX_LIST_LENGTH;
+use config::{Config, Text};
+pub use settings::Training;
+
+/// A file that the user wrote.
+pub(crate) struct Written {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl Written {
+    fn read(path: &Path) -> Result<Self> {
+        Ok(Self {
+            path: path.to_owned(),
+            text: read_text(path)?,
+        })
+    }
+
+    pub fn quoted(&self, line: usize, message: &str) -> String {
+        quoted(&self.path, &self.text, line, message)
+    }
+
+    pub fn error_at(&self, line: usize, message: &str) -> Error {
+        Error::Input(self.quoted(line, message))
+    }
+}
+
+pub struct Problem {
+    /// What an ordinary run learns from.
+    pub training: Training,
+    pub(crate) config: Written,
+    pub(crate) signature: Signature,
+    pub(crate) grammar: Grammar,
+    pub(crate) settings: Settings,
+    pub(crate) limits: Limits,
+    pub(crate) labelled: CaseFile,
+    pub(crate) unseen: Option<CaseFile>,
+    /// `None` if there are no relations.
+    pub(crate) declared: Option<Declared>,
+    /// The study's numbers of labelled cases, and the totals that tests fill them up to.
+    pub(crate) study: (Vec<usize>, Vec<usize>),
+}
+
+impl Problem {
+    pub fn load(path: &Path) -> Result<Self> {
+        let written = Written::read(path)?;
+        let reader = Reader::new(path, &written.text);
+        let config: Config = toml::from_str(&written.text).map_err(|it| reader.parse_error(&it))?;
+        let beside = |name: &Text| {
+            let named = path.with_file_name(name.get_ref());
+            let problem = format!("there is no file {}; correct the name", named.display());
+            (named.is_file().then_some(named)).ok_or_else(|| reader.error(name.span(), &problem))
+        };
+
+        let mut limits = settings::limits(&reader, &config.search)?;
+        let (signature, grammar) = language::read(&reader, &config, limits.depth)?;
+        let read_cases = |name| CaseFile::read(beside(name)?, &signature);
+        let labelled = read_cases(&config.cases)?;
+        let unseen = config.unseen.as_ref().map(read_cases).transpose()?;
+        let all_cases = || (labelled.cases.iter()).chain(unseen.iter().flat_map(|it| &it.cases));
+        limits.lengths = vec![0; signature.arguments.len()];
+        all_cases().for_each(|case| limits.allow_for(&case.input));
+
+        let relations = relations(&reader, &config)?;
+        let training = settings::training(&reader, &config, labelled.cases.len(), &relations)?;
+        let declared = match &config.input {
+            Some(input) if !relations.is_empty() => {
+                let helpers = (config.helpers.as_ref()).map(|it| Written::read(&beside(it)?));
+                let (input, helpers) = (reader.snippet(input), helpers.transpose()?);
+                let source = Source::new(&written, &signature, &input, helpers, &relations)?;
+                Some(Declared { relations, source })
+            }
+            _ => None,
+        };
+        Ok(Self {
+            training,
+            settings: settings::search(&reader, &config.search)?,
+            study: (
+                config.study.labelled.unwrap_or_else(|| vec![25, 50, 100]),
+                config.study.totals.unwrap_or_else(|| vec![200, 400]),
+            ),
+            config: written,
+            signature,
+            grammar,
+            limits,
+            labelled,
+            unseen,
+            declared,
+        })
+    }
+
+    /// The name of the function.
+    pub fn name(&self) -> &str {
+        &self.signature.name
+    }
+
+    pub fn has_relations(&self) -> bool {
+        self.declared.is_some()
+    }
+
+    pub fn unseen_cases(&self) -> Option<usize> {
+        self.unseen.as_ref().map(|it| it.cases.len())
+    }
+
+    /// Whether this is one of the files that the problem was read from.
+    pub fn reads(&self, path: &Path) -> bool {
+        let cases = std::iter::once(&self.labelled).chain(&self.unseen);
+        let helpers = self.declared.iter().flat_map(|it| &it.source.helpers);
+        let written = helpers.chain([&self.config]).map(|it| &it.path);
+        let mut own = cases
+            .map(|it| &it.path)
+            .chain(written)
+            .flat_map(|it| it.canonicalize());
+        path.canonicalize()
+            .is_ok_and(|path| own.any(|it| it == path))
+    }
+
+    /// Changes with whatever can change a run, and not with comments or layout.
+    pub(crate) fn fingerprint(&self) -> String {
+        let plain = |it: &Case| (it.input.clone(), it.result);
+        let files = std::iter::once(&self.labelled).chain(&self.unseen);
+        let cases: Vec<Vec<_>> = files
+            .map(|it| it.cases.iter().map(plain).collect())
+            .collect();
+        let source = self.declared.as_ref().map(|it| &it.source.text);
+        let language = (&self.signature, &self.grammar, &self.limits);
+        fingerprint(&format!("{:?}", (language, &self.settings, cases, source)))
+    }
+}
+
+fn relations(reader: &Reader, config: &Config) -> Result<Vec<Relation>> {
+    let names = (config.catalog.iter()).chain(config.relation.iter().map(|it| &it.name));
+    let Some(input) = &config.input else {
+        let problem = "relations need inputs to start from; above the first [table], add a \
+                       proptest strategy such as `input = \"0..100\"`";
+        let first = names.clone().next();
+        return first.map_or(Ok(Vec::new()), |it| Err(reader.error(it.span(), problem)));
+    };
+    let from_catalog = |used| reader.catalog_relation(used, &reader.snippet(input), 0.0);
+    let from_table = |written: &config::Relation| {
+        let function = config.name.get_ref();
+        if let Some(subject) =
+            (written.subject.as_ref()).filter(|it| !it.get_ref().all().contains(function))
+        {
+            let problem = format!("the only subject here is `{function}`; leave `subject` out");
+            return Err(reader.error(subject.span(), &problem));
+        }
+        let follow_ups = written.follow_up.iter().flat_map(|list| {
+            let codes = list.get_ref().all().iter();
+            codes.map(|code| reader.snippet_in(list.span(), code))
+        });
+        Ok(Relation {
+            name: reader.name(&written.name)?,
+            tolerate: 0.0,
+            param: written.param.as_ref().map(|it| reader.snippet(it)),
+            when: written.when.as_ref().map(|it| reader.snippet(it)),
+            follow_ups: follow_ups.collect(),
+            call: None,
+            holds: reader.snippet(&written.holds),
+        })
+    };
+    let all =
+        (config.catalog.iter().map(from_catalog)).chain(config.relation.iter().map(from_table));
+    let mut relations: Vec<Relation> = Vec::new();
+    for (relation, name) in all.zip(names) {
+        let relation = relation?;
+        if relations.iter().any(|it| it.name == relation.name) {
+            let problem = format!(
+                "there are two relations named `{}`; rename one",
+                relation.name
+            );
+            return Err(reader.error(name.span(), &problem));
+        }
+        relations.push(relation);
+    }
+    Ok(relations)
+}
