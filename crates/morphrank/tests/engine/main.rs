@@ -20,3 +20,4 @@ mod processes;
 mod reliability;
 mod scratch;
 mod switching;
+mod tutorial;
