@@ -1,4 +1,6 @@
 //! Learned models. Everything here is a pure function of its data and a seed.
 
+pub mod flow;
 pub mod forest;
+pub mod predict;
 pub mod regression;

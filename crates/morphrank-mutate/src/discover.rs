@@ -93,7 +93,7 @@ fn walk_tree(workspace_root: &Path, crate_roots: &[PathBuf], options: &Options) 
     sources
 }
 
-fn parse(path: &Path) -> Result<(String, syn::File), String> {
+pub(crate) fn parse(path: &Path) -> Result<(String, syn::File), String> {
     if fs::metadata(path).is_ok_and(|file| file.len() > limits::MAX_FILE_BYTES) {
         return Err(format!("it is over {} MiB", limits::MAX_FILE_BYTES >> 20));
     }

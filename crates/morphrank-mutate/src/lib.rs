@@ -21,6 +21,7 @@ mod render;
 mod selection;
 mod splice;
 mod syntax;
+pub mod tree;
 mod walk;
 
 pub use blame::{CompileError, ErrorSpan};

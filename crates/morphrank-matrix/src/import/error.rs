@@ -101,6 +101,8 @@ pub enum Problem {
     NotMajor { expected: &'static str },
     #[error("test {0} is not in testMap.csv; use files from one run of Major")]
     UnknownTest(u64),
+    #[error("{0}")]
+    Other(String),
 }
 
 impl Problem {

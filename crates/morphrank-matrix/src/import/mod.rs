@@ -10,6 +10,7 @@ mod stryker;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+pub use csv::Sheet;
 pub use csv::{Record, Records};
 pub use error::{ImportError, Problem, line_at};
 

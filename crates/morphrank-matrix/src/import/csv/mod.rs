@@ -3,12 +3,14 @@
 mod cells;
 mod grid;
 mod pairs;
+mod sheet;
 mod table;
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use cells::{Keyword, keyword};
+pub use sheet::Sheet;
 use table::Table;
 pub use table::{Record, Records};
 

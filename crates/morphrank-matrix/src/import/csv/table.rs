@@ -106,7 +106,7 @@ pub(super) struct Table<'a> {
     /// Whether rows above the header were skipped.
     titled: bool,
     /// The columns up to the last that has a name.
-    width: usize,
+    pub width: usize,
 }
 
 impl<'a> Table<'a> {

@@ -1,0 +1,46 @@
+//! Guesses from a function's flow graph which relations apply to it.
+
+mod dataset;
+mod kernel;
+mod learner;
+mod model;
+mod neighbours;
+mod splits;
+pub mod study;
+mod svm;
+
+use std::path::{Path, PathBuf};
+
+pub use dataset::{Dataset, MAX_FUNCTIONS, file_name, read_graphs};
+pub use learner::Learner;
+pub use model::Model;
+pub use splits::{Role, Split, random_splits, read_splits};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Table(#[from] morphrank_matrix::import::ImportError),
+    #[error("{}: {problem}", path.display())]
+    File { path: PathBuf, problem: String },
+    #[error("{0}")]
+    Unusable(String),
+}
+
+impl Error {
+    fn in_file(path: &Path, problem: impl ToString) -> Self {
+        Self::File {
+            path: path.to_owned(),
+            problem: problem.to_string(),
+        }
+    }
+}
+
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+fn read_text(path: &Path) -> Result<String, Error> {
+    if path.metadata().is_ok_and(|it| it.len() > MAX_FILE_BYTES) {
+        let problem = format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(Error::in_file(path, problem));
+    }
+    std::fs::read_to_string(path).map_err(|error| Error::in_file(path, error))
+}
