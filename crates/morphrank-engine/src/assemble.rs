@@ -32,7 +32,9 @@ pub(crate) fn assemble(run: &mut Run, program: &Program, columns: &[Column], mut
         row.cells.dedup_by_key(|cell| cell.relation);
     }
     run.rows = rows;
-    warn_of_idle_relations(run);
+    if run.info.shard.is_none() && run.info.rows_left == 0 {
+        warn_of_idle_relations(run);
+    }
     mark_equivalents(run, program);
 
     let mut sources = BTreeMap::new();
@@ -92,7 +94,6 @@ fn warn_of_idle_relations(run: &mut Run) {
 fn mark_equivalents(run: &mut Run, program: &Program) {
     let Some(study) = &program.study else { return };
     for claim in &study.equivalents {
-        let place = format!("{}:{}", study.path.display(), claim.line);
         match run
             .rows
             .iter_mut()
@@ -103,15 +104,13 @@ fn mark_equivalents(run: &mut Run, program: &Program) {
             }
             Some(row) if row.status.is_built() => {
                 run.info.warnings.push(format!(
-                    "{place}: {} is marked equivalent, but a relation kills it",
+                    "{}:{}: {} is marked equivalent, but a relation kills it",
+                    study.path.display(),
+                    claim.line,
                     row.mutant.name
                 ));
             }
-            Some(_) => {}
-            None => run.info.warnings.push(format!(
-                "{place}: this run has no mutant `{}`; `morphrank list --json` gives today's ids",
-                claim.mutant
-            )),
+            _ => {}
         }
     }
 }

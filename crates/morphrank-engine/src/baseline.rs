@@ -1,7 +1,5 @@
 //! Runs each relation on the unmutated program: whether it is usable, what it reaches, what it costs.
 
-use std::sync::OnceLock;
-
 use morphrank_matrix::Excluded;
 
 use crate::cells::{Attempt, Binaries, Ending, Pool, Request, Worker};
@@ -58,19 +56,14 @@ pub(crate) fn measure(
                 reason,
             })
         };
-        let (seed, broken) = (request.seed, OnceLock::new());
         match finding {
             Finding::Passes {
                 unmutated,
                 unstable,
             } => {
                 baseline.columns.push(Column {
-                    test,
-                    seed,
-                    unmutated,
                     unstable,
-                    cases: None,
-                    broken,
+                    ..Column::new(test, request.seed, unmutated)
                 });
             }
             Finding::Declared(Survey::Usable {
@@ -80,12 +73,8 @@ pub(crate) fn measure(
             }) => {
                 baseline.warnings.extend(warnings);
                 baseline.columns.push(Column {
-                    test,
-                    seed,
-                    unmutated,
-                    unstable: false,
                     cases: Some(cases),
-                    broken,
+                    ..Column::new(test, request.seed, unmutated)
                 });
             }
             Finding::Declared(Survey::Violated(reason) | Survey::Unfinished(reason)) => {

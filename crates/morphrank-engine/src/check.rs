@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::cargo::Cargo;
 use crate::cells::{Binaries, Ending, Pool, Request, Worker, Workshop};
-use crate::scratch::{Guard, Scratch};
+use crate::scratch::Scratch;
 use crate::suite::{self, Test};
 use crate::survey::{self, Survey};
 use crate::{Program, Progress, Result, Settings};
@@ -35,7 +35,7 @@ pub fn check(
     progress: &dyn Progress,
 ) -> Result<Vec<Checked>> {
     progress.phase("building", None);
-    let scratch = &Scratch::create(program)?;
+    let scratch = &Scratch::create(program, settings)?;
     program.install(scratch, settings)?;
     let all = Cargo::new(program, scratch, settings.jobs)?.build_unmutated()?;
     let binaries = Binaries {
@@ -43,12 +43,7 @@ pub fn check(
         are_switched: false,
         start_afresh: false,
     };
-    let shop = Workshop {
-        program,
-        settings,
-        scratch,
-        guard: Guard::new(scratch)?,
-    };
+    let shop = Workshop::new(program, settings, scratch)?;
     let pool = Pool::new(&shop)?;
     pool.adopt_build()?;
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use morphrank_harness::protocol::{Order, Set, Task};
 use morphrank_mutate::Switch;
 
-use crate::cells::{Answer, Attempt, Binaries, Ending, Request, Worker};
+use crate::cells::{Answer, Attempt, Binaries, Ending, Pace, Request, Worker};
 use crate::suite::Test;
 use crate::{Result, Settings};
 
@@ -27,6 +27,10 @@ pub(crate) struct Column {
     pub cases: Option<Cases>,
     /// Why it was given up during the run.
     pub broken: OnceLock<String>,
+    /// Its unmutated times in the optimised build, if mutants run there.
+    pub optimised: Option<Pace>,
+    /// Of all that its unmutated run depends on, if cells are kept.
+    pub key: u64,
 }
 
 #[derive(Default)]
@@ -43,10 +47,24 @@ pub(crate) struct Cases {
 }
 
 impl Column {
+    pub fn new(test: Test, seed: u64, unmutated: Attempt) -> Self {
+        Self {
+            test,
+            seed,
+            unmutated,
+            unstable: false,
+            cases: None,
+            broken: OnceLock::new(),
+            optimised: None,
+            key: 0,
+        }
+    }
+
     pub fn request(&self, switch: Option<Switch>, settings: &Settings) -> Request {
         let Attempt {
             fuel, cpu, wall, ..
         } = self.unmutated;
+        let Pace { cpu, wall } = switch.and(self.optimised).unwrap_or(Pace { cpu, wall });
         Request {
             switch,
             seed: self.seed,
@@ -92,23 +110,19 @@ impl Column {
         }
     }
 
-    /// Runs it unmutated once more, and gives it up if it fails.
-    pub fn recheck(
+    /// Runs it unmutated once more, and gives the reason if it fails.
+    pub fn unmutated_failure(
         &self,
         worker: &mut Worker<'_>,
         binaries: &Binaries,
-        settings: &Settings,
-    ) -> Result<()> {
-        let ending = self
-            .run(worker, binaries, &Request::unmutated(settings, self.seed))?
-            .ending;
-        if ending != Ending::Passed {
-            let reason = format!(
+    ) -> Result<Option<String>> {
+        let request = Request::unmutated(worker.shop.settings, self.seed);
+        let ending = self.run(worker, binaries, &request)?.ending;
+        Ok((ending != Ending::Passed).then(|| {
+            format!(
                 "stopped passing on the unmutated program during the run: {}",
                 ending.describe()
-            );
-            self.broken.get_or_init(|| reason);
-        }
-        Ok(())
+            )
+        }))
     }
 }

@@ -10,6 +10,8 @@ pub enum Error {
     Input(String),
     #[error(transparent)]
     Setting(#[from] morphrank_mutate::Error),
+    #[error(transparent)]
+    Store(#[from] morphrank_matrix::StoreError),
     #[error("{action}: {cause}")]
     Io { action: String, cause: io::Error },
     #[error(

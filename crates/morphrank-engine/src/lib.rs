@@ -5,8 +5,10 @@
 
 mod assemble;
 mod baseline;
+mod builder;
 mod cargo;
 mod cells;
+mod changed;
 mod check;
 mod column;
 mod declared;
@@ -14,27 +16,32 @@ mod diff;
 mod error;
 pub mod external;
 mod linux;
+mod optimise;
 mod pipeline;
-mod plain;
 mod program;
+mod reuse;
 mod roles;
 mod rows;
+mod schedule;
 mod scratch;
 mod settings;
 mod suite;
 mod survey;
 mod switched;
 mod table;
+mod timed;
 mod verify;
 
+pub use changed::Change;
 pub use check::{Checked, Verdict, check};
 pub use declared::{CATALOG, CONFIG_FILE, Entry, Study, syntax};
 pub use error::Error;
-pub use linux::stop_on_signals;
-pub use pipeline::{Finished, run};
+pub use linux::{Lock, stop_on_signals};
+pub use pipeline::{Finished, empty_run, run};
 pub use program::{Program, Selection};
 pub use roles::play_role;
-pub use settings::{DEFAULT_MEMORY_MIB, Features, Progress, Settings};
+pub use scratch::CACHE_VARIABLE;
+pub use settings::{DEFAULT_MEMORY_MIB, Features, Optimise, Progress, Reuse, Settings};
 pub use verify::{Difference, Verification};
 
 type Result<T> = std::result::Result<T, Error>;

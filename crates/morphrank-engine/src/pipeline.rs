@@ -1,21 +1,23 @@
 //! A run, from the copy to the finished matrix.
 
-use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use morphrank_matrix::{Excluded, Run, RunInfo};
 use morphrank_mutate::Fate;
 
 use crate::assemble::assemble;
-use crate::baseline::{self, Baseline};
+use crate::builder::Builder;
 use crate::cargo::Cargo;
-use crate::cells::{Binaries, Ending, Pool, Request, Workshop};
-use crate::plain::PlainBuilder;
-use crate::scratch::{Guard, Scratch};
+use crate::cells::{Ending, Pool, Request, Workshop};
+use crate::reuse::{History, Keys, Memory, Past, Snapshot};
+use crate::schedule::{Draw, Schedule};
+use crate::scratch::Scratch;
 use crate::suite::Test;
 use crate::switched::Switched;
 use crate::table::Table;
-use crate::{Error, Program, Progress, Result, Settings, Verification, suite, switched, verify};
+use crate::timed::Timed;
+use crate::{Error, Program, Progress, Result, Settings, Verification};
+use crate::{baseline, suite, switched, verify};
 
 pub struct Finished {
     pub run: Run,
@@ -24,83 +26,55 @@ pub struct Finished {
     pub verification: Verification,
 }
 
-/// The table for one seed, and what its baseline found.
-struct Draw {
-    seed: u64,
-    table: Table,
-    baseline: Baseline,
-}
-
 pub fn run(program: &Program, settings: &Settings, progress: &dyn Progress) -> Result<Finished> {
-    let progress = &Timed {
-        progress,
-        starts: Mutex::default(),
-    };
+    let (started, progress) = (Instant::now(), &Timed::new(progress));
     progress.phase("copying", None);
-    let scratch = &Scratch::create(program)?;
-    program.install(scratch, settings)?;
-    let cargo = &Cargo::new(program, scratch, settings.jobs)?;
-    let shop = Workshop {
-        program,
-        settings,
-        scratch,
-        guard: Guard::new(scratch)?,
+    let scratch = &Scratch::create(program, settings)?;
+    scratch.copy(program, &settings.run_folder)?;
+    let mut snapshot = Snapshot::take(program, scratch, settings)?;
+    let history = match Past::open(&snapshot, settings)? {
+        Past::Current(run) => return Ok(unchanged(*run, progress)),
+        Past::Outdated(history) => Some(history),
+        Past::Unused => None,
     };
-    let pool = &Pool::new(&shop)?;
 
     progress.phase("building", None);
-    let switched = switched::build(cargo, settings.no_switch, progress)?;
-    let plain = &PlainBuilder::new(cargo, pool, switched.duration);
-    let binaries = if settings.no_switch {
-        plain.unmutated()?
-    } else {
-        pool.adopt_build()?;
-        Binaries {
-            all: switched.binaries.clone(),
-            are_switched: true,
-            start_afresh: false,
-        }
-    };
+    program.install_harness(scratch)?;
+    let cargo = &Cargo::new(program, scratch, settings.jobs)?;
+    let switched = &switched::build(cargo, settings.no_switch, progress)?;
+    snapshot.add_dependencies(program, scratch)?;
+    let shop = Workshop::new(program, settings, scratch)?;
+    let pool = &Pool::new(&shop)?;
+    let builder = &Builder::new(cargo, pool, switched);
 
-    let seeds = (0..settings.repeats.max(1)).map(|draw| settings.seed.wrapping_add(draw));
-    let draws = seeds.map(|seed| run_switched(seed, &switched, &binaries, pool, progress));
-    let mut draws: Vec<Draw> = draws.collect::<Result<_>>()?;
+    let past = history.as_ref().map(|history| (history, &snapshot));
+    let draws =
+        (0..settings.repeats.max(1)).map(|number| survey(number, past, builder, pool, progress));
+    let mut draws: Vec<Draw<'_>> = draws.collect::<Result<_>>()?;
+    Schedule::new(builder, pool, progress, started).fill(&mut draws)?;
     for draw in &mut draws {
-        let failures = explain_failures(&draw.baseline.failing, draw.seed, plain, pool, progress)?;
+        let failures =
+            explain_failures(&draw.baseline.failing, draw.seed, builder, pool, progress)?;
         draw.baseline.excluded.extend(failures);
         draw.baseline.excluded.sort_by(|a, b| a.name.cmp(&b.name));
-        require_usable_relations(draw, &switched, program)?;
+        require_usable_relations(draw, switched, program)?;
     }
-    run_alone(&mut draws, plain, pool, progress)?;
     let verification = match settings.verify {
         0 => Verification::default(),
-        _ => verify::verify(&draws[0].table, plain, pool, progress)?,
+        _ => verify::verify(&draws[0].table, builder, pool, progress)?,
     };
 
-    let finish = |Draw {
-                      seed,
-                      table,
-                      baseline,
-                  }: Draw| {
-        let info = RunInfo {
-            program: program.name(),
-            morphrank_version: env!("CARGO_PKG_VERSION").to_owned(),
-            rustc_version: cargo.rustc_version.clone(),
-            seed,
-            first_kill: settings.first_kill,
-            phases: progress.durations(),
-            warnings: [program.sources.warnings.clone(), baseline.warnings].concat(),
-            ..RunInfo::default()
-        };
-        let mut run = Run {
-            info,
-            excluded: baseline.excluded,
-            ..Run::default()
-        };
-        assemble(&mut run, program, &table.columns, table.rows);
-        run
+    let info = RunInfo {
+        rustc_version: cargo.rustc_version.clone(),
+        phases: progress.durations(),
+        fingerprint: snapshot.fingerprint.clone(),
+        number: history.as_ref().map_or(0, |it| it.number),
+        ..basic_info(program, settings)
     };
-    let mut repeats: Vec<Run> = draws.into_iter().map(finish).collect();
+    let mut repeats: Vec<Run> = draws
+        .into_iter()
+        .map(|draw| finish(draw, &info, program))
+        .collect();
     Ok(Finished {
         run: repeats.remove(0),
         repeats,
@@ -108,64 +82,98 @@ pub fn run(program: &Program, settings: &Settings, progress: &dyn Progress) -> R
     })
 }
 
-fn run_switched(
-    seed: u64,
-    switched: &Switched,
-    binaries: &Binaries,
-    pool: &Pool<'_>,
+/// The run of a program that has no mutant.
+pub fn empty_run(program: &Program, settings: &Settings) -> Run {
+    Run {
+        info: basic_info(program, settings),
+        ..Run::default()
+    }
+}
+
+fn basic_info(program: &Program, settings: &Settings) -> RunInfo {
+    RunInfo {
+        program: program.name(),
+        morphrank_version: env!("CARGO_PKG_VERSION").to_owned(),
+        seed: settings.seed,
+        first_kill: settings.first_kill,
+        shard: settings.shard,
+        warnings: program.sources.warnings.clone(),
+        ..RunInfo::default()
+    }
+}
+
+fn unchanged(mut run: Run, progress: &Timed<'_>) -> Finished {
+    run.info.rows_reused += std::mem::take(&mut run.info.rows_run);
+    run.info.phases = progress.durations();
+    run.info.number += 1;
+    Finished {
+        run,
+        repeats: Vec::new(),
+        verification: Verification::default(),
+    }
+}
+
+/// Runs the relations unmutated, on the inputs of one draw.
+fn survey<'a>(
+    number: u64,
+    past: Option<(&'a History, &Snapshot)>,
+    builder: &Builder<'a>,
+    pool: &Pool<'a>,
     progress: &dyn Progress,
-) -> Result<Draw> {
+) -> Result<Draw<'a>> {
     let Workshop {
         program, settings, ..
-    } = pool.shop;
+    } = *pool.shop;
+    let (seed, switched) = (settings.seed.wrapping_add(number), builder.switched);
+    let binaries = builder.with_switches(false)?;
     let tests = suite::list(program, &binaries.all, settings, pool)?;
+    let remember = |(history, snapshot)| {
+        let keys = Keys::new(program, snapshot, &switched.bodies, &tests);
+        Memory::new(history, program, keys, number, settings.first_kill)
+    };
+    let memory = past.map(remember).transpose()?;
     progress.phase("running unmutated", Some(tests.len()));
     let request = Request {
         sites: switched.site_count,
         ..Request::unmutated(settings, seed)
     };
-    let mut baseline = baseline::measure(tests, binaries, &request, pool, progress)?;
-    let mut table = Table::new(
-        program,
-        &switched.fates,
-        std::mem::take(&mut baseline.columns),
-    );
-    baseline
-        .excluded
-        .extend(table.fill_switched(binaries, pool, progress)?);
+    let mut baseline = baseline::measure(tests, &binaries, &request, pool, progress)?;
+    let mut columns = std::mem::take(&mut baseline.columns);
+    if let Some(memory) = &memory {
+        columns
+            .iter_mut()
+            .for_each(|it| it.key = memory.keys.column(it));
+    }
     Ok(Draw {
         seed,
-        table,
+        table: Table::new(program, &switched.fates, columns, settings.shard),
         baseline,
+        memory,
+        rows_run: 0,
+        rows_reused: 0,
     })
 }
 
-/// Each such mutant is built once, for all draws.
-fn run_alone(
-    draws: &mut [Draw],
-    plain: &PlainBuilder<'_>,
-    pool: &Pool<'_>,
-    progress: &dyn Progress,
-) -> Result<()> {
-    let mutations = &pool.shop.program.sources.mutations;
-    let is_alone = |draw: &Draw, index: usize| draw.table.fates[index] == Fate::Alone;
-    let alone: Vec<usize> = (0..mutations.len())
-        .filter(|&index| draws.iter().any(|it| is_alone(it, index)))
-        .collect();
-    if !alone.is_empty() {
-        progress.phase("building mutants alone", Some(alone.len()));
-    }
-    for index in alone {
-        let build = plain.mutated(&mutations[index])?;
-        for draw in draws.iter_mut().filter(|it| is_alone(it, index)) {
-            draw.table.fill_alone(index, &build, pool)?;
-        }
-        progress.step();
-    }
-    Ok(())
+fn finish(mut draw: Draw<'_>, info: &RunInfo, program: &Program) -> Run {
+    let info = RunInfo {
+        seed: draw.seed,
+        warnings: [info.warnings.clone(), draw.baseline.warnings].concat(),
+        rows_run: draw.rows_run,
+        rows_reused: draw.rows_reused,
+        rows_left: draw.table.open_count(),
+        ..info.clone()
+    };
+    let mut run = Run {
+        info,
+        excluded: draw.baseline.excluded,
+        ..Run::default()
+    };
+    let rows = draw.table.take_filled_rows();
+    assemble(&mut run, program, &draw.table.columns, rows);
+    run
 }
 
-fn require_usable_relations(draw: &Draw, switched: &Switched, program: &Program) -> Result<()> {
+fn require_usable_relations(draw: &Draw<'_>, switched: &Switched, program: &Program) -> Result<()> {
     let Table { columns, fates, .. } = &draw.table;
     if columns.is_empty() {
         return Err(no_usable_relation(
@@ -191,7 +199,7 @@ fn require_usable_relations(draw: &Draw, switched: &Switched, program: &Program)
 fn explain_failures(
     failing: &[(Test, Ending)],
     seed: u64,
-    plain: &PlainBuilder<'_>,
+    builder: &Builder<'_>,
     pool: &Pool<'_>,
     progress: &dyn Progress,
 ) -> Result<Vec<Excluded>> {
@@ -199,7 +207,7 @@ fn explain_failures(
         return Ok(Vec::new());
     }
     progress.phase("confirming failures", None);
-    let binaries = plain.unmutated()?;
+    let binaries = builder.unmutated()?;
     let request = Request::unmutated(pool.shop.settings, seed);
     pool.map(failing, |worker, (test, ending)| {
         let reason = match worker.attempt(&binaries, test, &request)?.ending {
@@ -227,39 +235,4 @@ pub(crate) fn no_usable_relation(excluded: &[Excluded], ignored: usize) -> Error
         message += &format!("\n  ignored tests: {ignored}; add `-- --include-ignored` to run them");
     }
     Error::NoUsableRelation(message)
-}
-
-/// Passes progress on, and notes when each phase began.
-struct Timed<'a> {
-    progress: &'a dyn Progress,
-    starts: Mutex<Vec<(String, Instant)>>,
-}
-
-impl Timed<'_> {
-    fn durations(&self) -> Vec<(String, f64)> {
-        let starts = self.starts.lock().unwrap_or_else(PoisonError::into_inner);
-        let ends = starts
-            .iter()
-            .skip(1)
-            .map(|(_, start)| *start)
-            .chain([Instant::now()]);
-        let duration = |((name, start), end): (&(String, Instant), Instant)| {
-            (name.clone(), (end - *start).as_secs_f64())
-        };
-        starts.iter().zip(ends).map(duration).collect()
-    }
-}
-
-impl Progress for Timed<'_> {
-    fn phase(&self, name: &str, steps: Option<usize>) {
-        self.starts
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push((name.to_owned(), Instant::now()));
-        self.progress.phase(name, steps);
-    }
-
-    fn step(&self) {
-        self.progress.step();
-    }
 }

@@ -9,7 +9,7 @@ use morphrank_mutate::{Filter, MutantsToml, OperatorSet, Sources};
 use crate::declared::{Harness, add_patches};
 use crate::error::IoContext;
 use crate::scratch::Scratch;
-use crate::{Error, Features, Result, Settings, Study};
+use crate::{Change, Error, Features, Result, Settings, Study};
 
 /// What to mutate, and whose tests to run.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,7 @@ pub struct Selection {
     pub features: Features,
     pub operators: OperatorSet,
     pub filter: Filter,
+    pub change: Option<Change>,
     /// How many mutants to draw, and the seed.
     pub sample: Option<(usize, u64)>,
     pub study: Option<Study>,
@@ -67,6 +68,7 @@ impl Program {
         let mut harness = None;
         if let Some(study) = &selection.study {
             add_patches(study, &root, &mut sources)?;
+            warn_of_unknown_equivalents(study, &selection.operators, &mut sources);
             let has_subjects = !study.subjects.is_empty();
             harness = has_subjects
                 .then(|| Harness::new(study, &mutated, &root, &sources))
@@ -74,6 +76,9 @@ impl Program {
             tested.retain(|_| study.tests || !has_subjects);
             let host = harness.as_ref().map(|it| it.host.clone());
             tested.extend(host.filter(|host| tested.iter().all(|it| it.id != host.id)));
+        }
+        if let Some(change) = &selection.change {
+            change.narrow(&root, &mut sources)?;
         }
         let config_filter = config.filter()?;
         let mutations = &mut sources.mutations;
@@ -119,6 +124,10 @@ impl Program {
     /// Puts the program, and its harness, into the scratch folder.
     pub(crate) fn install(&self, scratch: &Scratch, settings: &Settings) -> Result<()> {
         scratch.copy(self, &settings.run_folder)?;
+        self.install_harness(scratch)
+    }
+
+    pub(crate) fn install_harness(&self, scratch: &Scratch) -> Result<()> {
         let declared = self.study.as_ref().zip(self.harness.as_ref());
         declared.map_or(Ok(()), |(study, harness)| harness.install(study, scratch))
     }
@@ -143,6 +152,23 @@ impl Program {
         );
         flags.extend(self.features.flags());
         flags
+    }
+}
+
+fn warn_of_unknown_equivalents(study: &Study, operators: &OperatorSet, sources: &mut Sources) {
+    if study.operators.clone().unwrap_or_default() != *operators {
+        return;
+    }
+    for claim in &study.equivalents {
+        let mut mutants = sources.mutations.iter().map(|it| &it.mutant);
+        if !mutants.any(|it| [&it.id, &it.name].contains(&&claim.mutant)) {
+            sources.warnings.push(format!(
+                "{}:{}: the program has no mutant `{}`; `morphrank list --json` gives today's ids",
+                study.path.display(),
+                claim.line,
+                claim.mutant
+            ));
+        }
     }
 }
 

@@ -1,13 +1,14 @@
 //! Fills one mutant's row, and decides which cells hang.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 
 use morphrank_harness::protocol::{Order, Reply, Set, Task};
 use morphrank_matrix::{Cause, Cell, Outcome};
 use morphrank_mutate::Switch;
 
-use crate::cells::{Answer, Binaries, Ending, Pool, Request, Worker};
+use crate::cells::{Answer, Binaries, Ending, Pool, Request, Worker, Workshop};
 use crate::column::Column;
 use crate::{Result, Settings};
 
@@ -15,17 +16,66 @@ use crate::{Result, Settings};
 const PATIENCE: u32 = 4;
 
 pub(crate) struct RowFiller<'a> {
-    pub columns: &'a [Column],
-    pub binaries: &'a Binaries,
-    pub settings: &'a Settings,
+    columns: &'a [Column],
+    binaries: &'a Binaries,
+    settings: &'a Settings,
+    solitary_turn: &'a Mutex<()>,
     /// `None` if the mutant is a plain edit in these binaries.
-    pub switch: Option<Switch>,
+    switch: Option<Switch>,
+    /// How many functions' entries to record.
+    functions: usize,
+    detours: Mutex<BTreeSet<u32>>,
 }
 
 /// One for each reached column; `None` where it has not run.
 type Answers = Vec<Option<Answer>>;
 
-impl RowFiller<'_> {
+impl<'a> RowFiller<'a> {
+    pub fn new(
+        columns: &'a [Column],
+        binaries: &'a Binaries,
+        shop: &'a Workshop<'a>,
+        switch: Option<Switch>,
+        functions: usize,
+    ) -> Self {
+        Self {
+            columns,
+            binaries,
+            settings: shop.settings,
+            solitary_turn: &shop.solitary_turn,
+            switch,
+            functions: switch.map_or(0, |_| functions),
+            detours: Mutex::default(),
+        }
+    }
+
+    /// The functions that some relation entered only with the mutant on.
+    pub fn into_detours(self) -> Vec<u32> {
+        let detours = self.detours.into_inner();
+        detours
+            .unwrap_or_else(PoisonError::into_inner)
+            .into_iter()
+            .collect()
+    }
+
+    fn request(&self, column: &Column) -> Request {
+        Request {
+            sites: self.functions,
+            ..column.request(self.switch, self.settings)
+        }
+    }
+
+    /// `columns` are those that have just run on `worker`.
+    fn note_detours(&self, worker: &mut Worker<'_>, columns: &[&Column]) {
+        let is_usual = |site: &u32| {
+            columns
+                .iter()
+                .all(|it| it.unmutated.reach.binary_search(site).is_ok())
+        };
+        let mut detours = self.detours.lock().unwrap_or_else(PoisonError::into_inner);
+        detours.extend(worker.reached.drain(..).filter(|site| !is_usual(site)));
+    }
+
     /// `reached` are column numbers, cheapest first.
     pub fn fill(&self, worker: &mut Worker<'_>, reached: &[u32]) -> Result<Vec<Cell>> {
         let mut answers: Answers = reached.iter().map(|_| None).collect();
@@ -42,7 +92,10 @@ impl RowFiller<'_> {
             }
             // Looking on for a plain kill is cheaper than confirming that fuel ran out for good.
             if self.settings.first_kill
-                && !matches!(answer.ending, Ending::Passed | Ending::OutOfFuel)
+                && !matches!(
+                    answer.ending,
+                    Ending::Passed | Ending::OutOfFuel | Ending::Spoilt(_)
+                )
             {
                 answers
                     .iter_mut()
@@ -79,9 +132,7 @@ impl RowFiller<'_> {
             .map(|&it| &self.columns[it as usize])
             .enumerate()
         {
-            if column.cases.as_ref().is_some_and(|it| !it.stateful)
-                && !column.test.needs_solitude.load(Relaxed)
-            {
+            if column.cases.as_ref().is_some_and(|it| !it.stateful) && !column.test.shares_state() {
                 by_subject
                     .entry(&column.test.origin.name)
                     .or_default()
@@ -89,10 +140,7 @@ impl RowFiller<'_> {
             }
         }
         for members in by_subject.into_values() {
-            let requests: Vec<Request> = members
-                .iter()
-                .map(|(_, it)| it.request(self.switch, self.settings))
-                .collect();
+            let requests: Vec<Request> = members.iter().map(|(_, it)| self.request(it)).collect();
             let orders = members
                 .iter()
                 .zip(&requests)
@@ -104,6 +152,7 @@ impl RowFiller<'_> {
                 .max_by_key(|it| it.cpu)
                 .unwrap_or(&requests[0]);
             let shared = worker.exchange(self.binaries, &members[0].1.test, slowest, &orders)?;
+            self.note_detours(worker, &members.iter().map(|it| it.1).collect::<Vec<_>>());
             members
                 .iter()
                 .zip(shared)
@@ -160,17 +209,17 @@ impl RowFiller<'_> {
                 replies: Vec::new(),
             });
         }
-        let answer = column.run(
-            worker,
-            self.binaries,
-            &adjust(column.request(self.switch, self.settings)),
-        )?;
-        // A mutant can spoil a file or a database outside the copy, which nothing restores.
+        let is_solitary = column.test.needs_solitude.load(Relaxed);
+        let _turn = is_solitary.then(|| self.solitary_turn.lock());
+        let mut answer = column.run(worker, self.binaries, &adjust(self.request(column)))?;
+        self.note_detours(worker, &[column]);
+        // An earlier mutant may have spoilt a file or a database outside the copy.
         if answer.ending != Ending::Passed
             && self.switch.is_some()
-            && column.test.needs_solitude.load(Relaxed)
+            && column.test.shares_state()
+            && let Some(reason) = column.unmutated_failure(worker, self.binaries)?
         {
-            column.recheck(worker, self.binaries, self.settings)?;
+            answer.ending = Ending::Spoilt(reason);
         }
         Ok(answer)
     }
@@ -194,6 +243,7 @@ impl RowFiller<'_> {
                 Some(Ending::Failed(cause, detail)) => {
                     (Outcome::Killed(*cause), Some(detail.clone()))
                 }
+                Some(Ending::Spoilt(reason)) => (Outcome::Error, Some(reason.clone())),
                 Some(Ending::OutOfFuel | Ending::OutOfTime) => (Outcome::Killed(Cause::Hang), None),
             };
             if let Some(answer) = answer.filter(|it| it.case.is_some() && outcome.is_kill()) {

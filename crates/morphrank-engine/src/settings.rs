@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use morphrank_matrix::Shard;
 use regex::Regex;
 
 pub const DEFAULT_MEMORY_MIB: u64 = 2048;
@@ -31,6 +32,33 @@ pub struct Settings {
     pub memory_mib: u64,
     /// Left out of the scratch copy.
     pub run_folder: PathBuf,
+    /// Where builds are kept, in place of the default.
+    pub cache: Option<PathBuf>,
+    pub reuse: Reuse,
+    pub optimise: Optimise,
+    pub shard: Option<Shard>,
+    /// No row starts later than this after the run did, except the first.
+    pub time_limit: Option<Duration>,
+}
+
+/// What a run does with the rows in its run folder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reuse {
+    /// It does not touch the folder.
+    Off,
+    /// It commits each row, and takes over only those of its own interrupted attempts.
+    Fresh,
+    /// It commits each row, and takes over every cell that still holds.
+    On,
+}
+
+/// When the switched build is optimised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Optimise {
+    /// If the cells that are left will repay it.
+    Auto,
+    Always,
+    Never,
 }
 
 /// Cargo's feature flags.

@@ -1,12 +1,15 @@
 //! The program's tests, as relations.
 
-use std::sync::atomic::AtomicBool;
+use std::collections::HashSet;
+use std::fs;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use morphrank_matrix::TestOrigin;
 
 use crate::cargo::TestBinary;
 use crate::cells::Pool;
 use crate::declared::is_subject_test;
+use crate::reuse::files_in;
 use crate::{Error, Program, Result, Settings};
 
 pub(crate) struct Test {
@@ -16,6 +19,8 @@ pub(crate) struct Test {
     pub declared: Option<Declared>,
     /// It writes in the copy, or uses a port or a file outside it.
     pub needs_solitude: AtomicBool,
+    /// The config or `#[serial]` says that it uses something outside the copy.
+    pub is_shared: bool,
 }
 
 /// A declared relation on one subject, whose harness is the test.
@@ -27,6 +32,8 @@ pub(crate) struct Declared {
     pub tolerate: f64,
     /// Where it is in the config.
     pub line: usize,
+    /// Of its code and its subject's.
+    pub hash: u64,
 }
 
 impl Test {
@@ -37,6 +44,17 @@ impl Test {
             .as_ref()
             .map(|it| format!(" on {}", it.subject));
         format!("{}{}", self.name, subject.unwrap_or_default())
+    }
+
+    /// The parts of its libtest name.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        let words = self.origin.name.iter().flat_map(|it| it.split("::"));
+        words.filter(|_| self.declared.is_none())
+    }
+
+    /// A mutant may leave something behind that changes this relation's next run.
+    pub fn shares_state(&self) -> bool {
+        self.is_shared || self.needs_solitude.load(Relaxed)
     }
 
     pub fn is_in(&self, binary: &TestBinary) -> bool {
@@ -74,6 +92,7 @@ pub(crate) fn list(
                 name: column_name(&origin, in_workspace),
                 origin,
                 declared: None,
+                is_shared: false,
                 needs_solitude: AtomicBool::new(false),
             }
         };
@@ -100,6 +119,7 @@ pub(crate) fn list(
             settings.test_args.join(" ")
         )));
     }
+    mark_shared(&mut tests, program, pool)?;
     let example = tests[0].name.clone();
     let patterns = &settings.relations;
     tests.retain(|test| patterns.is_empty() || patterns.iter().any(|it| it.is_match(&test.name)));
@@ -112,17 +132,57 @@ pub(crate) fn list(
     Ok(tests)
 }
 
+fn mark_shared(tests: &mut [Test], program: &Program, pool: &Pool<'_>) -> Result<()> {
+    let by_attribute = serial_functions(program, pool)?;
+    let shared = program.study.as_ref().map(|it| &it.shared);
+    let (serial, per_worker) = shared.map_or((&[][..], &[][..]), |it| (&it.serial, &it.per_worker));
+    let mut patterns = serial.iter().chain(per_worker);
+    let unused = patterns.find(|it| !tests.iter().any(|test| it.is_match(&test.name)));
+    // Test arguments may have left out the tests that it names.
+    let is_whole_list = pool.shop.settings.test_args.is_empty();
+    if let Some((pattern, study)) = unused.zip(program.study.as_ref()).filter(|_| is_whole_list) {
+        return Err(Error::Input(format!(
+            "{}: `{pattern}` under [shared] matches no relation; their names look like `{}`",
+            study.path.display(),
+            tests[0].name
+        )));
+    }
+    for test in tests {
+        let is_serial = serial.iter().any(|it| it.is_match(&test.name))
+            || test.words().any(|it| by_attribute.contains(it));
+        test.is_shared = is_serial || per_worker.iter().any(|it| it.is_match(&test.name));
+        test.needs_solitude = AtomicBool::new(is_serial);
+    }
+    Ok(())
+}
+
+/// The names of the test functions that are marked `#[serial]`.
+fn serial_functions(program: &Program, pool: &Pool<'_>) -> Result<HashSet<String>> {
+    let mut paths = files_in(&pool.shop.scratch.mirror(&program.root))?;
+    paths.retain(|path| path.extension().is_some_and(|it| it == "rs"));
+    let texts = paths.iter().filter_map(|it| fs::read_to_string(it).ok());
+    let texts: Vec<String> = texts
+        .filter(|it| it.contains("serial]") || it.contains("serial("))
+        .collect();
+    let files: Vec<_> = texts.iter().map(|it| (it.as_str(), Vec::new())).collect();
+    let tests = morphrank_mutate::digest(&files)
+        .into_iter()
+        .flat_map(|it| it.tests);
+    Ok(tests.filter(|it| it.is_serial).map(|it| it.name).collect())
+}
+
 fn declared(program: &Program) -> Vec<Test> {
     let Some((study, harness)) = program.study.as_ref().zip(program.harness.as_ref()) else {
         return Vec::new();
     };
     let subjects = study.subjects.iter().zip(&harness.tests);
-    let of_subject = subjects.flat_map(|(subject, origin)| {
+    let subjects = subjects.zip(study.hashes_of_relations());
+    let of_subject = subjects.flat_map(|((subject, origin), hashes)| {
         subject
             .relations
             .iter()
             .enumerate()
-            .map(|(number, relation)| Test {
+            .map(move |(number, relation)| Test {
                 name: relation.name.clone(),
                 origin: origin.clone(),
                 declared: Some(Declared {
@@ -131,7 +191,9 @@ fn declared(program: &Program) -> Vec<Test> {
                     cases: study.cases,
                     tolerate: relation.tolerate,
                     line: relation.line(),
+                    hash: hashes[number],
                 }),
+                is_shared: false,
                 needs_solitude: AtomicBool::new(false),
             })
     });

@@ -115,7 +115,8 @@ pub(crate) fn survey(
         .iter()
         .filter(|&it| !failing.contains(it))
         .collect();
-    let reach = cases.by_site.keys().copied().collect();
+    let mut reach: Vec<u32> = cases.by_site.keys().copied().collect();
+    reach.sort_unstable();
     let unmutated = Attempt {
         ending: Ending::Passed,
         case: None,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use cargo_metadata::diagnostic::Diagnostic;
-use morphrank_mutate::{CompileError, ErrorSpan, Fate, Plan};
+use morphrank_mutate::{Body, CompileError, ErrorSpan, Fate, Plan};
 
 use crate::cargo::{Build, Cargo, LONGEST_BUILD, Source, TestBinary, messages};
 use crate::{Error, Progress, Result};
@@ -24,6 +24,11 @@ pub(crate) struct Switched {
     pub binaries: Vec<TestBinary>,
     /// One for each mutant.
     pub fates: Vec<Fate>,
+    /// The switched source of each file.
+    pub texts: Vec<String>,
+    /// By function number.
+    pub bodies: Vec<Body>,
+    pub compile_times: Vec<Duration>,
     pub site_count: usize,
     /// The program's code ran during the build.
     pub ran_at_build_time: bool,
@@ -81,8 +86,15 @@ pub(crate) fn build(
         Fate::Switched(switch) if build_time.contains(&switch.reach) => Fate::Alone,
         fate => fate,
     };
+    let mut bodies = plan.bodies();
+    for (function, body) in (0..).zip(&mut bodies) {
+        body.is_tracked &= !build_time.contains(&function);
+    }
     Ok(Switched {
         binaries,
+        texts: plan.render().texts().map(str::to_owned).collect(),
+        bodies,
+        compile_times: cargo.compile_times(),
         fates: (0..sources.mutations.len()).map(fate).collect(),
         site_count: plan.site_count(),
         ran_at_build_time: !build_time.is_empty(),

@@ -5,9 +5,9 @@ use std::fmt;
 use morphrank_matrix::{Cell, Outcome, Row, Status};
 use morphrank_mutate::Fate;
 
+use crate::builder::Builder;
 use crate::cells::{Binaries, Ending, Pool};
 use crate::column::Column;
-use crate::plain::PlainBuilder;
 use crate::rows::patiently;
 use crate::table::Table;
 use crate::{Progress, Result};
@@ -45,13 +45,14 @@ impl fmt::Display for Difference {
 
 pub(crate) fn verify(
     table: &Table,
-    builder: &PlainBuilder<'_>,
+    builder: &Builder<'_>,
     pool: &Pool<'_>,
     progress: &dyn Progress,
 ) -> Result<Verification> {
     let (program, settings) = (pool.shop.program, pool.shop.settings);
     let rows = &table.rows;
-    let ids = rows.iter().map(|row| row.mutant.id.as_str());
+    let filled: Vec<usize> = table.filled().collect();
+    let ids = filled.iter().map(|&index| rows[index].mutant.id.as_str());
     // Another seed than that of `--sample`, whose first lots would always be drawn again.
     let chosen = morphrank_mutate::sample(ids, settings.verify, !settings.seed);
     progress.phase("verifying", Some(chosen.len()));
@@ -59,7 +60,7 @@ pub(crate) fn verify(
         mutants: chosen.len(),
         ..Verification::default()
     };
-    for index in chosen {
+    for index in chosen.into_iter().map(|it| filled[it]) {
         let row = &rows[index];
         let on_viability = |stored: &str, plain: String| Difference {
             mutant: row.mutant.name.clone(),
@@ -121,7 +122,8 @@ fn compare(
         .map(|(number, column)| (column, stored(number)));
     let known: Vec<(&Column, Option<Outcome>)> = all
         .filter(|(column, outcome)| {
-            !column.unstable && !changes_inputs(column) && *outcome != Some(Outcome::NotRun)
+            let is_unknown = matches!(outcome, Some(Outcome::NotRun | Outcome::Error));
+            !column.unstable && !changes_inputs(column) && !is_unknown
         })
         .collect();
     pool.map(&known, |worker, &(column, outcome)| {

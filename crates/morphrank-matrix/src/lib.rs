@@ -26,6 +26,6 @@ pub use run::{
 pub use score::Score;
 pub use sparse::Sparse;
 pub use store::{
-    FORMAT_VERSION, Journal, KeptCell, KeptRow, STORE_FILE, Store, StoreError, StoreProblem,
-    is_run_folder,
+    FORMAT_VERSION, Journal, KeptCell, KeptRow, RUN_LOCK_FILE, STORE_FILE, Store, StoreError,
+    StoreProblem, is_run_folder,
 };

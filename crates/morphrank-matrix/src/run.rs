@@ -41,6 +41,8 @@ pub struct RunInfo {
     pub fingerprint: BTreeMap<String, String>,
     /// Set if the run holds only a share of the mutants.
     pub shard: Option<Shard>,
+    /// Counts the runs that have finished in this folder.
+    pub number: u64,
     /// Rows that were run, as opposed to reused.
     pub rows_run: usize,
     /// Rows that were taken over whole from earlier runs.
@@ -52,6 +54,25 @@ pub struct RunInfo {
     pub oracles: Vec<crate::FittedOracle>,
     /// Empty unless the run measured them.
     pub false_alarms: Vec<crate::FalseAlarms>,
+}
+
+impl RunInfo {
+    /// A sentence for each reason why the run lacks some rows.
+    pub fn incompleteness(&self) -> Vec<String> {
+        let shard = self
+            .shard
+            .filter(|it| it.count > 1)
+            .map(|Shard { index, count }| {
+                format!("Shard: this is {index}/{count}; `morphrank merge` gives the whole run")
+            });
+        let partial = (self.rows_left > 0).then(|| {
+            format!(
+                "Partial: the time limit left out {} of the mutants; the next run starts with them",
+                self.rows_left
+            )
+        });
+        shard.into_iter().chain(partial).collect()
+    }
 }
 
 /// Every `count`th mutant, from number `index` on.

@@ -135,7 +135,7 @@ fn the_journal_keeps_rows_by_mode_and_leaves_the_last_run_alone() {
     for (mutant, mode) in [("m1", "all"), ("m2", "all"), ("m1", "first")] {
         journal.keep(mutant, mode, &kept).unwrap();
     }
-    journal.retain(&["m1"].into()).unwrap();
+    journal.forget("all", ["m2"].into_iter()).unwrap();
     assert_eq!(journal.rows("all").unwrap(), [("m1".into(), kept)].into());
     drop(journal);
     assert_eq!(fs::read_dir(&dir).unwrap().count(), 1);

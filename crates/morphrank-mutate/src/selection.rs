@@ -31,6 +31,10 @@ impl Globs {
             invalid(origin, &patterns.join(" "), error)
         })?))
     }
+
+    pub fn matches(&self, path: &std::path::Path) -> bool {
+        self.0.is_match(path)
+    }
 }
 
 fn invalid(origin: &str, pattern: &str, cause: impl ToString) -> Error {

@@ -2,41 +2,91 @@
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use morphrank_matrix::{MATRIX_FILE, MUTANTS_FILE, Run, STORE_FILE, Store, is_run_folder};
+use morphrank_engine::Lock;
+use morphrank_matrix::{
+    MATRIX_FILE, MUTANTS_FILE, RUN_LOCK_FILE, Run, STORE_FILE, Store, is_run_folder,
+};
 use morphrank_rank::Ranking;
 
 pub const DEFAULT_NAME: &str = "morphrank.out";
 const REPEATS_FOLDER: &str = "repeats";
 const RANKING_FILE: &str = "ranking.json";
 
-/// Refuses, before any work is done, a folder that a run could not or should not write.
-pub fn check(folder: &Path) -> Result<()> {
-    let shown = folder.display();
-    if is_run_folder(folder) {
-        Store::open(folder.join(STORE_FILE))?;
-    } else if folder.exists()
-        && !fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
-    {
-        bail!(
-            "{shown} holds something other than a morphrank run; choose a new or empty folder with --out"
-        );
-    }
-    let nearest = folder
-        .ancestors()
-        .find(|it| it.exists())
-        .unwrap_or(Path::new("."));
-    tempfile::tempfile_in(nearest)
-        .with_context(|| format!("cannot write in {shown}; choose another folder with --out"))?;
-    Ok(())
+/// A run folder that no other run can write meanwhile.
+pub struct RunFolder {
+    path: PathBuf,
+    is_new: bool,
+    _lock: Lock,
 }
 
-/// Writes `run` and its repeats, and gives its ranking if it is fit for one.
-pub fn save(folder: &Path, run: &Run, repeats: &[Run]) -> Result<Option<Ranking>> {
+impl RunFolder {
+    /// Refuses, before any work is done, a folder that a run could not or should not write.
+    pub fn claim(folder: &Path) -> Result<Self> {
+        let (shown, is_new) = (folder.display(), !folder.exists());
+        let lock = folder.join(RUN_LOCK_FILE);
+        let is_empty = || fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none());
+        if !(is_new || is_run_folder(folder) || lock.exists() || is_empty()) {
+            bail!(
+                "{shown} holds something other than a morphrank run; choose a new or empty folder with --out"
+            );
+        }
+        if !lock.exists() {
+            // A store that is refused must be left with nothing beside it.
+            last_run(folder)?;
+        }
+        let lock = fs::create_dir_all(folder)
+            .and_then(|()| Lock::take(&lock))
+            .with_context(|| format!("cannot write in {shown}; choose another folder with --out"))?
+            .with_context(|| {
+                format!("another run is writing {shown}; wait for it, or choose another folder with --out")
+            })?;
+        Ok(Self {
+            path: folder.to_owned(),
+            is_new,
+            _lock: lock,
+        })
+    }
+
+    /// Writes `run` and its repeats, and gives its ranking if it is fit for one.
+    pub fn save(&self, run: &Run, repeats: &[Run]) -> Result<Option<Ranking>> {
+        save(&self.path, run, repeats)
+    }
+}
+
+impl Drop for RunFolder {
+    /// A run that failed before its first row leaves nothing behind.
+    fn drop(&mut self) {
+        let store = self.path.join(STORE_FILE);
+        if !store.exists()
+            || Store::open(&store)
+                .and_then(|it| it.is_blank())
+                .unwrap_or(false)
+        {
+            let _ = fs::remove_file(store);
+            let _ = fs::remove_file(self.path.join(RUN_LOCK_FILE));
+            let _ = self.is_new.then(|| fs::remove_dir(&self.path));
+        }
+    }
+}
+
+pub fn load(folder: &Path) -> Result<Run> {
+    Ok(Store::open(folder.join(STORE_FILE))?.load()?)
+}
+
+/// `None` if no run has finished in `folder`.
+pub fn last_run(folder: &Path) -> Result<Option<Run>> {
+    if !is_run_folder(folder) {
+        return Ok(None);
+    }
+    Ok(Store::open(folder.join(STORE_FILE))?.last_run()?)
+}
+
+fn save(folder: &Path, run: &Run, repeats: &[Run]) -> Result<Option<Ranking>> {
     let rank_and_write = |folder: &Path, run: &Run| -> Result<Option<Ranking>> {
-        let ranking = (!run.info.first_kill)
+        let ranking = (!run.info.first_kill && !run.relations.is_empty())
             .then(|| morphrank_rank::rank_run(run))
             .transpose();
         // The matrix is the expensive part: it is saved whether or not it can be ranked.
@@ -57,13 +107,7 @@ pub fn save(folder: &Path, run: &Run, repeats: &[Run]) -> Result<Option<Ranking>
 
 fn write(folder: &Path, run: &Run, ranking: Option<&Ranking>) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    let store = folder.join(STORE_FILE);
-    let mut store = if is_run_folder(folder) {
-        Store::open(store)?
-    } else {
-        Store::create(store)?
-    };
-    store.save(run)?;
+    Store::create(folder.join(STORE_FILE))?.save(run)?;
     write_file(folder, MATRIX_FILE, |out| {
         morphrank_matrix::write_matrix_csv(run, out)
     })?;

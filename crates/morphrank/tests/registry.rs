@@ -80,7 +80,7 @@ fn reference_verdicts(name: &str, version: &str) -> Verdicts {
 fn our_verdicts(program: &Path, flags: &[&str]) -> Verdicts {
     stdout_of(
         Command::new(env!("CARGO_BIN_EXE_morphrank"))
-            .args(["run", "--operators", "cargo-mutants"])
+            .args(["run", "--operators", "cargo-mutants", "--cache", "../cache"])
             .args(flags)
             .current_dir(program),
     );

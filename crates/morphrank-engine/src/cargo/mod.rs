@@ -7,6 +7,7 @@ pub(crate) mod wrapper;
 use std::collections::HashSet;
 use std::env;
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -39,9 +40,11 @@ pub(crate) enum Build {
     OutOfTime,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Source {
     Switched,
+    /// Switched, with the workspace's crates optimised.
+    Optimised,
     Plain,
 }
 
@@ -55,16 +58,26 @@ pub(crate) struct Cargo<'a> {
     jobs: usize,
 }
 
+pub(crate) fn home() -> Option<PathBuf> {
+    let chosen = env::var_os("CARGO_HOME").map(PathBuf::from);
+    chosen.or_else(|| Some(env::home_dir()?.join(".cargo")))
+}
+
+pub(crate) fn describe_compiler(program: &Program) -> Result<String> {
+    let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
+    let version = Command::new(rustc)
+        .arg("-vV")
+        .current_dir(&program.root)
+        .output();
+    Ok(String::from_utf8_lossy(&version.cannot("start rustc")?.stdout).into_owned())
+}
+
 impl<'a> Cargo<'a> {
     pub fn new(program: &'a Program, scratch: &'a Scratch, jobs: usize) -> Result<Self> {
-        let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-        let version = Command::new(rustc)
-            .arg("-vV")
-            .current_dir(&program.root)
-            .output();
-        let version = String::from_utf8_lossy(&version.cannot("start rustc")?.stdout).into_owned();
+        let version = &scratch.compiler;
         let host = version.lines().find_map(|line| line.strip_prefix("host: "));
         roles::install(scratch)?;
+        wrapper::forget_units(scratch.path())?;
         Ok(Self {
             program,
             scratch,
@@ -100,7 +113,7 @@ impl<'a> Cargo<'a> {
                 .any(|it| output.contains(it)) =>
             {
                 Err(Error::Input(format!(
-                    "the build ran out of disk space or memory; free some, or set TMPDIR or --jobs:\n{}",
+                    "the build ran out of disk space or memory; free some, or set --cache or --jobs:\n{}",
                     messages.rendered()
                 )))
             }
@@ -169,6 +182,11 @@ impl<'a> Cargo<'a> {
         wrapper::markers(self.scratch.path())
     }
 
+    /// How long the compiler worked on each of the workspace's crates, when it last did.
+    pub fn compile_times(&self) -> Vec<Duration> {
+        wrapper::compile_times(self.scratch.path())
+    }
+
     fn command(&self, source: Source) -> Result<Command> {
         let roles = roles::folder(self.scratch);
         let path = env::var_os("PATH").unwrap_or_default();
@@ -201,9 +219,11 @@ impl<'a> Cargo<'a> {
             // A caching wrapper would answer in place of ours.
             .env("RUSTC_WRAPPER", "")
             .env("RUSTC_WORKSPACE_WRAPPER", roles.join(roles::WRAPPER));
-        if source == Source::Plain {
-            command.env(wrapper::INCREMENTAL_VARIABLE, "1");
-        }
+        match source {
+            Source::Plain => command.env(wrapper::INCREMENTAL_VARIABLE, "1"),
+            Source::Optimised => command.env(wrapper::OPTIMISE_VARIABLE, "1"),
+            Source::Switched => &mut command,
+        };
         Ok(command)
     }
 

@@ -8,6 +8,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use morphrank_mutate::{MARKER_PREFIX, RUNTIME_CRATE};
 
@@ -17,6 +18,7 @@ use crate::{Error, Result};
 
 /// Set for builds that will be repeated with small changes.
 pub(super) const INCREMENTAL_VARIABLE: &str = "MORPHRANK_INCREMENTAL";
+pub(super) const OPTIMISE_VARIABLE: &str = "MORPHRANK_OPTIMISE";
 
 pub(crate) fn compile(scratch: &Path, rustc: &OsStr, arguments: &[OsString]) -> Result<Infallible> {
     let words: Vec<&str> = arguments.iter().filter_map(|it| it.to_str()).collect();
@@ -55,6 +57,18 @@ pub(crate) fn compile(scratch: &Path, rustc: &OsStr, arguments: &[OsString]) -> 
             || (argument == "--cap-lints" && rest.next().is_some())
             || argument.to_string_lossy().starts_with("--cap-lints=");
         command.args((!is_dropped).then_some(argument));
+    }
+
+    let sets = |option: &str| {
+        words
+            .iter()
+            .any(|it| it.trim_start_matches("-C").starts_with(option))
+    };
+    if std::env::var_os(OPTIMISE_VARIABLE).is_some() && !sets("opt-level") && !words.contains(&"-O")
+    {
+        command.arg("-Copt-level=1");
+        // Their default follows the level, and that of overflow checks follows theirs.
+        command.args((!sets("debug-assertions")).then_some("-Cdebug-assertions=on"));
     }
 
     let runtime = runtime(scratch, rustc, value("--target"))?;
@@ -139,6 +153,29 @@ fn record_unit(scratch: &Path, unit: &str, out_dir: &Path, has_libtest: bool) ->
         .cannot_use("write in", &folder)
 }
 
+/// The records of the crates that were compiled, each with the path of its dep-info file.
+fn units(scratch: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(scratch.join("units")).into_iter().flatten();
+    let paths = entries.flatten().map(|entry| entry.path());
+    paths.filter(|path| path.extension().is_none())
+}
+
+/// An earlier run may have built with other features, and so with other markers.
+pub(super) fn forget_units(scratch: &Path) -> Result<()> {
+    units(scratch).try_for_each(|unit| fs::remove_file(&unit).cannot_use("remove", &unit))
+}
+
+pub(super) fn compile_times(scratch: &Path) -> Vec<Duration> {
+    let written = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
+    let time = |unit: PathBuf| {
+        let binary = PathBuf::from(fs::read_to_string(&unit).ok()?).with_extension("");
+        let library = binary.with_file_name(format!("lib{}.rlib", unit.file_name()?.display()));
+        let end = written(&binary).or_else(|| written(&library))?;
+        end.duration_since(written(&unit)?).ok()
+    };
+    units(scratch).filter_map(time).collect()
+}
+
 /// False for a test binary with `harness = false`.
 pub(super) fn has_libtest(scratch: &Path, binary: &Path) -> bool {
     let unit = binary.file_name().unwrap_or_default().display();
@@ -147,12 +184,9 @@ pub(super) fn has_libtest(scratch: &Path, binary: &Path) -> bool {
 
 /// The markers that rustc looked up, in any crate, according to its dep-info files.
 pub(super) fn markers(scratch: &Path) -> Result<HashSet<String>> {
-    let folder = scratch.join("units");
     let mut markers = HashSet::new();
-    for entry in fs::read_dir(&folder).into_iter().flatten() {
-        let dep_info = entry
-            .and_then(|it| fs::read_to_string(it.path()))
-            .cannot_use("read", &folder)?;
+    for unit in units(scratch) {
+        let dep_info = fs::read_to_string(&unit).cannot_use("read", &unit)?;
         let lines = fs::read_to_string(dep_info).unwrap_or_default();
         let variables = lines
             .lines()

@@ -14,6 +14,8 @@ pub(crate) enum Ending {
     Failed(Cause, String),
     OutOfFuel,
     OutOfTime,
+    /// It failed, but so did the unmutated program afterwards, for this reason.
+    Spoilt(String),
 }
 
 impl Ending {
@@ -51,6 +53,7 @@ impl Ending {
         match self {
             Self::Passed => "passed".to_owned(),
             Self::Ignored => "was ignored".to_owned(),
+            Self::Spoilt(reason) => reason.clone(),
             Self::Failed(Cause::Memory, detail) => format!("{detail} (raise it with --memory)"),
             Self::Failed(_, detail) => detail.lines().take(2).collect::<Vec<_>>().join(" "),
             Self::OutOfFuel | Self::OutOfTime => {

@@ -3,13 +3,14 @@
 mod ending;
 mod environment;
 mod exchange;
+mod resources;
 mod worker;
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use morphrank_mutate::Switch;
-use rayon::prelude::*;
 
 pub(crate) use ending::Ending;
 pub(crate) use exchange::Answer;
@@ -18,7 +19,7 @@ pub(crate) use worker::Worker;
 use crate::cargo::TestBinary;
 use crate::error::IoContext;
 use crate::scratch::{Guard, Scratch};
-use crate::{Program, Result, Settings};
+use crate::{Error, Program, Result, Settings};
 
 const LONGEST_UNMUTATED_RUN: Duration = Duration::from_secs(120);
 
@@ -72,12 +73,32 @@ pub(crate) struct Attempt {
     pub reach: Vec<u32>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Pace {
+    pub cpu: Duration,
+    pub wall: Duration,
+}
+
 /// What all workers share.
 pub(crate) struct Workshop<'a> {
     pub program: &'a Program,
     pub settings: &'a Settings,
     pub scratch: &'a Scratch,
     pub guard: Guard,
+    /// Held from a cell that needs solitude until its unmutated rerun has ended.
+    pub solitary_turn: Mutex<()>,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(program: &'a Program, settings: &'a Settings, scratch: &'a Scratch) -> Result<Self> {
+        Ok(Self {
+            program,
+            settings,
+            scratch,
+            guard: Guard::new(scratch)?,
+            solitary_turn: Mutex::new(()),
+        })
+    }
 }
 
 pub(crate) struct Pool<'a> {
@@ -111,19 +132,23 @@ impl<'a> Pool<'a> {
         items: &'i [I],
         work: impl Fn(&mut Worker<'a>, &'i I) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let on_own_worker = |item: &'i I| {
-            work(
-                &mut self.worker(rayon::current_thread_index().unwrap_or(0)),
-                item,
-            )
-        };
-        self.threads.install(|| {
-            items
-                .par_iter()
-                .with_max_len(1)
-                .map(on_own_worker)
-                .collect()
-        })
+        // Items start in their order, which a time limit and a budget rely on.
+        let next = AtomicUsize::new(0);
+        let shares = self.threads.broadcast(|thread| {
+            let (mut worker, mut done) = (self.worker(thread.index()), Vec::new());
+            loop {
+                let at = next.fetch_add(1, Relaxed);
+                let Some(item) = items.get(at) else {
+                    return Ok(done);
+                };
+                let stop_all = |_: &Error| next.store(items.len(), Relaxed);
+                done.push((at, work(&mut worker, item).inspect_err(stop_all)?));
+            }
+        });
+        let shares: Vec<Vec<(usize, T)>> = shares.into_iter().collect::<Result<_>>()?;
+        let mut done: Vec<(usize, T)> = shares.into_iter().flatten().collect();
+        done.sort_by_key(|(at, _)| *at);
+        Ok(done.into_iter().map(|(_, result)| result).collect())
     }
 
     pub fn worker(&self, number: usize) -> MutexGuard<'_, Worker<'a>> {

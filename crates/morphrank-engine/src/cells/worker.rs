@@ -12,7 +12,8 @@ use morphrank_matrix::Cause;
 use morphrank_runtime::{NO_SITE, SERVE_VARIABLE};
 
 use super::environment::{self, PRIVATE_FOLDERS, SWITCHED_MAIN_STACK_BYTES};
-use super::{Attempt, Binaries, Ending, Request, Workshop};
+use super::resources::Resources;
+use super::{Attempt, Binaries, Ending, Pace, Request, Workshop};
 use crate::cargo::TestBinary;
 use crate::error::IoContext;
 use crate::linux::{Exit, Server, SharedSlot, force_remove};
@@ -25,7 +26,12 @@ const MAX_SERVERS: usize = 320;
 const NO_CASE: u32 = u32::MAX;
 
 pub(crate) struct Worker<'a> {
-    shop: &'a Workshop<'a>,
+    pub shop: &'a Workshop<'a>,
+    /// The sites that mutated cells have reached since this was emptied.
+    pub reached: Vec<u32>,
+    /// Of the last process.
+    pub last_pace: Pace,
+    resources: Resources<'a>,
     slot: SharedSlot,
     pub(super) private: PathBuf,
     /// By binary, subject and seed.
@@ -39,18 +45,24 @@ impl<'a> Worker<'a> {
             .scratch_folder
             .set(shop.scratch.path().as_os_str().as_encoded_bytes())
         {
-            return Err(Error::Input("the path in TMPDIR is too long".to_owned()));
+            return Err(Error::Input(
+                "the path of the cache is too long; choose another with --cache".to_owned(),
+            ));
         }
         slot.fixes_entropy.store(1, Relaxed);
         slot.memory_limit
             .store(shop.settings.memory_mib.saturating_mul(1 << 20), Relaxed);
         let worker = Self {
             shop,
+            reached: Vec::new(),
+            last_pace: Pace::default(),
+            resources: Resources::new(shop, number),
             slot,
             private: shop.scratch.path().join(format!("w{number:04}")),
             servers: HashMap::new(),
         };
         worker.empty_private_folders()?;
+        worker.resources.set_up()?;
         Ok(worker)
     }
 
@@ -70,6 +82,7 @@ impl<'a> Worker<'a> {
             self.shop.settings.seed,
             false,
         );
+        command.envs(self.resources.environment());
 
         self.submit(&Request::unmutated(self.shop.settings, 0));
         let mut server = Server::start(command, &self.slot, usize::MAX)?.ok_or_else(no_launcher)?;
@@ -128,10 +141,15 @@ impl<'a> Worker<'a> {
         self.slot.stack_limit.store(stack, Relaxed);
         self.shop.guard.isolate(&test.needs_solitude, || {
             let attempt = self.run(binaries, binary, test, request)?;
-            Ok((
-                attempt,
-                self.slot.used_shared_resource.swap(0, Relaxed) != 0,
-            ))
+            if request.switch.is_some() {
+                self.reached.extend(&attempt.reach);
+            }
+            let used_shared = self.slot.used_shared_resource.swap(0, Relaxed) != 0;
+            if used_shared || test.shares_state() {
+                self.resources.reset()?;
+            }
+            // What the config gives each worker for itself needs no turns.
+            Ok((attempt, used_shared && !test.is_shared))
         })
     }
 
@@ -196,11 +214,13 @@ impl<'a> Worker<'a> {
             ),
             _ => Ending::OutOfFuel,
         };
+        let cpu = Duration::from_micros(self.slot.cpu_micros.load(Relaxed));
+        self.last_pace = Pace { cpu, wall };
         Ok(Attempt {
             ending,
             case: Some(self.slot.case.load(Relaxed)).filter(|&case| case != NO_CASE),
             fuel: self.slot.fuel.load(Relaxed),
-            cpu: Duration::from_micros(self.slot.cpu_micros.load(Relaxed)),
+            cpu,
             wall,
             reach: self.slot.take_reach(request.sites),
         })
@@ -258,6 +278,7 @@ impl<'a> Worker<'a> {
                 request.seed,
                 binaries.are_switched,
             );
+            command.envs(self.resources.environment());
             command
         };
         let start = |command: Command| Server::start(command, &self.slot, KEPT_OUTPUT_BYTES);

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::surroundings::{ReuseKeys, SharedKeys};
+
 pub(super) type Text = Spanned<String>;
 
 #[derive(Deserialize)]
@@ -21,6 +23,10 @@ pub(super) struct Config {
     pub program: Program,
     #[serde(default)]
     pub close: Close,
+    #[serde(default)]
+    pub reuse: ReuseKeys,
+    #[serde(default)]
+    pub shared: SharedKeys,
     #[serde(default)]
     pub dependencies: toml::Table,
     #[serde(default)]

@@ -4,14 +4,17 @@ mod catalog;
 mod config;
 mod generate;
 mod harness;
+mod identity;
 mod patches;
 mod snippet;
 mod study;
+mod surroundings;
 
 pub use catalog::{CATALOG, Entry};
 pub(crate) use harness::{Harness, is_subject_test};
 pub(crate) use patches::{add_patches, patch_files};
 pub use study::{CONFIG_FILE, Study};
+pub(crate) use surroundings::Shared;
 
 /// For other config files that declare relations in the same form.
 pub mod syntax {

@@ -9,6 +9,7 @@ use toml::Spanned;
 
 use super::catalog::{CATALOG, Entry};
 use super::config::{self, Config, Names, Text, suggestion};
+use super::surroundings::{Reads, Shared};
 use crate::error::IoContext;
 use crate::{Error, Features, Result};
 
@@ -33,6 +34,8 @@ pub struct Study {
     pub(crate) tests: bool,
     pub(crate) subjects: Vec<Subject>,
     pub(crate) equivalents: Vec<Equivalent>,
+    pub(crate) reuse: Reads,
+    pub(crate) shared: Shared,
     pub(super) text: String,
     pub(super) helpers: Option<(PathBuf, String)>,
     pub(super) patches: Vec<PathBuf>,
@@ -145,6 +148,8 @@ impl Study {
             tests: config.tests.unwrap_or(subjects.is_empty()),
             subjects,
             equivalents: config.equivalent.iter().map(equivalent).collect(),
+            reuse: config.reuse.check(path, beside)?,
+            shared: config.shared.check(path)?,
             helpers: helpers.transpose()?,
             patches: patches.map(|it| beside.join(it)).collect(),
             tolerance: (

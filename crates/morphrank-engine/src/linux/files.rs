@@ -2,7 +2,7 @@
 
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 pub(crate) use std::os::unix::fs::symlink;
@@ -18,4 +18,35 @@ pub(crate) fn force_remove(path: &Path) -> io::Result<()> {
         }),
         _ => fs::remove_file(path),
     }
+}
+
+/// Held until it is dropped, or its process ends in any way.
+#[derive(Debug)]
+pub struct Lock(#[expect(dead_code, reason = "the lock lasts while the file is open")] fs::File);
+
+impl Lock {
+    /// `None` if another holds it.
+    pub fn take(path: &Path) -> io::Result<Option<Self>> {
+        loop {
+            let file = fs::File::options().create(true).append(true).open(path)?;
+            match file.try_lock() {
+                Err(fs::TryLockError::WouldBlock) => return Ok(None),
+                other => other?,
+            }
+            // Its last holder may have removed the file after we opened it.
+            let opened = file.metadata()?.ino();
+            if fs::metadata(path).is_ok_and(|it| it.ino() == opened) {
+                return Ok(Some(Self(file)));
+            }
+        }
+    }
+}
+
+pub(crate) fn free_bytes(folder: &Path) -> io::Result<u64> {
+    let disk = rustix::fs::statvfs(folder)?;
+    // Some network and virtual file systems report no size at all.
+    Ok(match disk.f_blocks {
+        0 => u64::MAX,
+        _ => disk.f_bavail.saturating_mul(disk.f_frsize),
+    })
 }

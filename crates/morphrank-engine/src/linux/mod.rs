@@ -10,7 +10,8 @@ use std::sync::{Arc, LazyLock};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-pub(crate) use files::{force_remove, symlink};
+pub use files::Lock;
+pub(crate) use files::{force_remove, free_bytes, symlink};
 pub(crate) use server::{Exit, Server, replace_process};
 pub(crate) use slot::SharedSlot;
 pub(crate) use watch::Watch;

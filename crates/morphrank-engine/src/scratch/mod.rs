@@ -3,6 +3,7 @@
 //! The copy keeps the program's whole path, below `tree/`, so that relative paths which leave the
 //! workspace still lead to the copies of what they meant.
 
+mod cache;
 mod guard;
 mod needs;
 mod sync;
@@ -10,41 +11,74 @@ mod sync;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
-
+pub use cache::CACHE_VARIABLE;
 pub(crate) use guard::Guard;
-pub(crate) use sync::{Rules, Verbatim, sync};
+pub(crate) use sync::{Rules, Verbatim, hash_file, sync};
 
 use crate::error::IoContext;
-use crate::linux::force_remove;
-use crate::{Program, Result};
+use crate::linux::{Lock, force_remove, free_bytes};
+use crate::{Error, Program, Result, Settings};
+
+/// Says which compiler and which morphrank made the build.
+const STAMP_FILE: &str = "stamp";
+/// What stays between runs. The first two also stay when the stamp has changed.
+const KEPT: [&str; 8] = [
+    cache::LOCK_FILE,
+    cache::OWNER_FILE,
+    STAMP_FILE,
+    "tree",
+    "target",
+    "runtime",
+    "units",
+    "harness",
+];
+/// With less than this, a test may fail only because it cannot write.
+const LEAST_FREE_BYTES: u64 = 4 << 20;
 
 pub(crate) struct Scratch {
-    folder: TempDir,
+    folder: PathBuf,
+    /// What `rustc -vV` prints for the program.
+    pub compiler: String,
+    _lock: Lock,
 }
 
 impl Scratch {
-    pub fn create(program: &Program) -> Result<Self> {
-        let mut parent = std::env::temp_dir();
-        parent = parent
-            .canonicalize()
-            .cannot_use("use the temporary folder", &parent)?;
-        if parent.starts_with(&program.root) {
-            // It would be copied into itself, and would change the user's tree.
-            parent = PathBuf::from("/var/tmp");
+    /// Takes over the folder of the program's last run, or makes one.
+    pub fn create(program: &Program, settings: &Settings) -> Result<Self> {
+        let (folder, _lock) = cache::claim(settings.cache.as_deref(), &program.root)?;
+        let scratch = Self {
+            folder,
+            compiler: crate::cargo::describe_compiler(program)?,
+            _lock,
+        };
+        let (stamp, path) = (scratch.stamp().to_string(), scratch.path().join(STAMP_FILE));
+        let is_current = fs::read_to_string(&path).is_ok_and(|it| it == stamp);
+        let kept = if is_current { &KEPT } else { &KEPT[..2] };
+        cache::remove_all_but(scratch.path(), kept)
+            .and_then(|()| force_remove(&scratch.target().join("tmp")))
+            .and_then(|()| fs::write(&path, stamp))
+            .cannot_use("write in", scratch.path())?;
+        Ok(scratch)
+    }
+
+    /// Of the compiler, and of the code that morphrank links into the program.
+    pub fn stamp(&self) -> u64 {
+        let own = (morphrank_runtime::SOURCES, morphrank_harness::SOURCES);
+        morphrank_mutate::hash(&(&self.compiler, env!("CARGO_PKG_VERSION"), own))
+    }
+
+    pub fn require_space(&self) -> Result<()> {
+        if free_bytes(self.path()).cannot_use("measure", self.path())? < LEAST_FREE_BYTES {
+            return Err(Error::Input(format!(
+                "the disk of {} is full; free some space, or choose another with --cache, and repeat the command to go on",
+                self.path().display()
+            )));
         }
-        let folder = tempfile::Builder::new()
-            .prefix("morphrank-")
-            .tempdir_in(&parent);
-        let folder = folder.cannot_use(
-            "create a scratch folder (set TMPDIR to choose another) in",
-            &parent,
-        )?;
-        Ok(Self { folder })
+        Ok(())
     }
 
     pub fn path(&self) -> &Path {
-        self.folder.path()
+        &self.folder
     }
 
     pub fn tree(&self) -> PathBuf {
@@ -83,6 +117,6 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = force_remove(self.path());
+        let _ = cache::remove_all_but(self.path(), &KEPT);
     }
 }

@@ -7,11 +7,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::Metadata;
+use morphrank_matrix::RUN_LOCK_FILE;
 use regex::Regex;
 
 use super::Scratch;
 use super::sync::{Rules, sync};
 use crate::error::IoContext;
+use crate::linux::force_remove;
 use crate::program::read_metadata;
 use crate::{Program, Result};
 
@@ -54,6 +56,7 @@ pub(super) fn copy_program(scratch: &Scratch, program: &Program, run_folder: &Pa
         sync(&path, &copy, &mut needs)?;
         copied.push(path);
     }
+    remove_unneeded(scratch, Path::new("/"), &copied).cannot_use("tidy", scratch.path())?;
     // git reads its objects from the original, and writes new ones into the copy.
     for store in needs.object_stores {
         let info = scratch.mirror(&store).join("info");
@@ -63,6 +66,18 @@ pub(super) fn copy_program(scratch: &Scratch, program: &Program, run_folder: &Pa
             .cannot_use("write in", &info)?;
     }
     Ok(())
+}
+
+/// Removes from the copy of `folder` what only an earlier run needed.
+fn remove_unneeded(scratch: &Scratch, folder: &Path, needed: &[PathBuf]) -> io::Result<()> {
+    if needed.iter().any(|it| it == folder) {
+        return Ok(());
+    }
+    if !needed.iter().any(|it| it.starts_with(folder)) {
+        return force_remove(&scratch.mirror(folder));
+    }
+    fs::read_dir(scratch.mirror(folder))?
+        .try_for_each(|entry| remove_unneeded(scratch, &folder.join(entry?.file_name()), needed))
 }
 
 struct Needs<'a> {
@@ -112,8 +127,7 @@ impl Needs<'_> {
     }
 
     fn add_inherited(&mut self) {
-        let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
-        let cargo_home = cargo_home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+        let cargo_home = crate::cargo::home();
         for file in self
             .workspace
             .ancestors()
@@ -167,6 +181,10 @@ impl Needs<'_> {
 }
 
 impl Rules for Needs<'_> {
+    fn is_rebuilt(&self) -> bool {
+        true
+    }
+
     fn leaves_out(&mut self, folder: &Path) -> bool {
         let in_git = folder.with_file_name("HEAD").is_file();
         if in_git && folder.ends_with("objects") {
@@ -175,6 +193,7 @@ impl Rules for Needs<'_> {
         }
         let is_output = self.left_out.iter().any(|it| it == folder)
             || folder.join("CACHEDIR.TAG").is_file()
+            || folder.join(RUN_LOCK_FILE).is_file()
             || ["morphrank.out", "mutants.out", "mutants.out.old"]
                 .iter()
                 .any(|it| folder.ends_with(it))

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use crate::Result;
@@ -12,6 +12,12 @@ use crate::linux::{check_interrupt, force_remove, symlink};
 /// Decides what a copy holds.
 pub(crate) trait Rules {
     fn leaves_out(&mut self, _folder: &Path) -> bool {
+        false
+    }
+
+    /// Whether the copy is built more than once. It is then compared by content, and a file that
+    /// changes gets the time of the copying, since cargo would miss an edit with an older time.
+    fn is_rebuilt(&self) -> bool {
         false
     }
 
@@ -53,11 +59,20 @@ fn sync_entry(from: &Path, to: &Path, rules: &mut impl Rules) -> io::Result<Hash
                 copy.is_some_and(|it| it.is_dir() && !it.permissions().readonly()),
             );
         }
+        force_remove(to)?;
     } else if source.is_symlink() {
         let target = rules.link_target(from)?;
         if fs::read_link(to).ok().as_ref() != Some(&target) {
             force_remove(to)?;
             symlink(target, to)?;
+        }
+    } else if source.is_file() && rules.is_rebuilt() {
+        let may_be_equal = |it: Metadata| {
+            it.is_file() && (it.len(), it.permissions()) == (source.len(), source.permissions())
+        };
+        if !copy.is_some_and(may_be_equal) || hash_file(from)? != hash_file(to)? {
+            force_remove(to)?;
+            fs::copy(from, to)?;
         }
     } else if source.is_file() && !copy.is_some_and(|it| looks_equal(&source, &it)) {
         force_remove(to)?;
@@ -83,6 +98,15 @@ fn sync_folder(from: &Path, to: &Path, exists: bool) -> io::Result<HashSet<PathB
         fs::create_dir_all(to)?;
     }
     Ok(wanted)
+}
+
+pub(crate) fn hash_file(path: &Path) -> io::Result<u64> {
+    let (mut file, mut hash, mut piece) = (File::open(path)?, 0, Vec::new());
+    while (&mut file).take(1 << 20).read_to_end(&mut piece)? > 0 {
+        hash = morphrank_mutate::hash(&(hash, &piece));
+        piece.clear();
+    }
+    Ok(hash)
 }
 
 fn looks_equal(source: &Metadata, copy: &Metadata) -> bool {

@@ -1,6 +1,6 @@
 //! Rows that are committed as they finish, so that a later run can go on from them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,8 @@ pub struct KeptRow {
     pub key: u64,
     /// Counts the runs in this folder; the one that filled the row.
     pub run: u64,
+    /// That run took over no cell.
+    pub is_fresh: bool,
     /// The functions that a relation entered only with the mutant on.
     pub detours: Vec<u64>,
     pub cells: Vec<KeptCell>,
@@ -61,16 +63,14 @@ impl Journal {
         })
     }
 
-    /// Forgets the rows of all other mutants.
-    pub fn retain(&mut self, mutants: &HashSet<&str>) -> Result<(), StoreError> {
+    pub fn forget<'a>(
+        &mut self,
+        mode: &str,
+        mut mutants: impl Iterator<Item = &'a str>,
+    ) -> Result<(), StoreError> {
         self.0.transact(|db| {
-            let known: Vec<String> = db
-                .prepare("SELECT DISTINCT mutant FROM journal")?
-                .query_map([], |it| it.get(0))?
-                .collect::<rusqlite::Result<_>>()?;
-            let mut delete = db.prepare("DELETE FROM journal WHERE mutant = ?")?;
-            let mut gone = known.iter().filter(|it| !mutants.contains(it.as_str()));
-            gone.try_for_each(|mutant| delete.execute([mutant]).map(drop))
+            let mut delete = db.prepare("DELETE FROM journal WHERE mutant = ? AND mode = ?")?;
+            mutants.try_for_each(|mutant| delete.execute([mutant, mode]).map(drop))
         })
     }
 

@@ -14,6 +14,8 @@ pub use self::journal::{Journal, KeptCell, KeptRow};
 use crate::{Run, RunInfo};
 
 pub const STORE_FILE: &str = "results.db";
+/// Locked by the run that writes the folder. It also marks a run folder that has no results yet.
+pub const RUN_LOCK_FILE: &str = ".morphrank-lock";
 pub const FORMAT_VERSION: i32 = 1;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"mrnk");
 
@@ -135,6 +137,15 @@ impl Store {
     pub fn last_run(&self) -> Result<Option<Run>, StoreError> {
         let run = read::run(&self.connection).map_err(|problem| error_at(&self.path, problem))?;
         Ok(Some(run).filter(|run| !run.info.unfinished))
+    }
+
+    /// It holds neither a run nor a row.
+    pub fn is_blank(&self) -> Result<bool, StoreError> {
+        let query =
+            "SELECT NOT EXISTS (SELECT 1 FROM journal) AND NOT EXISTS (SELECT 1 FROM mutants)";
+        let has_no_row: rusqlite::Result<bool> =
+            self.connection.query_row(query, [], |row| row.get(0));
+        Ok(has_no_row.map_err(|error| error_at(&self.path, error))? && self.last_run()?.is_none())
     }
 
     fn connect(path: &Path, flags: OpenFlags) -> Result<Self, StoreError> {

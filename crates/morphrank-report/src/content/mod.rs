@@ -121,7 +121,11 @@ pub(crate) fn caveats(report: &Report) -> Vec<Text> {
         .warnings
         .iter()
         .map(|text| prose("Warning: ").code(text));
-    excluded.chain(unstable).chain(warnings).collect()
+    let all = run.info.incompleteness().into_iter().map(|it| prose(&it));
+    all.chain(excluded)
+        .chain(unstable)
+        .chain(warnings)
+        .collect()
 }
 
 /// What it takes to repeat the results.

@@ -125,7 +125,8 @@ fn caveats(run: &Run) -> Paragraph {
         .warnings
         .iter()
         .map(|text| format!("Warning: {text}"));
-    let all = excluded.chain(unstable).chain(warnings);
+    let all = run.info.incompleteness().into_iter();
+    let all = all.chain(excluded).chain(unstable).chain(warnings);
     all.flat_map(|text| with_example(&text)).collect()
 }
 

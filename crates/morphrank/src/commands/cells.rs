@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use morphrank_engine::{DEFAULT_MEMORY_MIB, Settings};
+use morphrank_engine::{DEFAULT_MEMORY_MIB, Optimise, Reuse, Settings};
 use morphrank_mutate::Filter;
 
 use super::program::Opened;
@@ -28,6 +28,9 @@ pub struct CellFlags {
     /// The memory limit of one cell, in MiB
     #[arg(long, value_name = "MIB", default_value_t = NonZeroU64::new(DEFAULT_MEMORY_MIB).unwrap())]
     memory: NonZeroU64,
+    /// Where builds are kept between runs [default: $MORPHRANK_CACHE, or ~/.cache/morphrank]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
     /// Arguments that choose tests, as after `cargo test --`
     #[arg(last = true, value_name = "TEST_ARGS")]
     test_args: Vec<String>,
@@ -58,6 +61,11 @@ impl CellFlags {
             build_timeout: None,
             memory_mib: self.memory.get(),
             run_folder: self.out.clone().unwrap_or_else(in_program),
+            cache: self.cache.clone(),
+            reuse: Reuse::Off,
+            optimise: Optimise::Auto,
+            shard: None,
+            time_limit: None,
         })
     }
 

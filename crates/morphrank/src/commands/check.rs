@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use morphrank_engine::{Checked, Settings, Verdict, external};
-use morphrank_matrix::{STORE_FILE, Store, is_run_folder};
 
 use super::cells::CellFlags;
+use super::gates::order_of;
 use super::program::ProgramFlags;
 use crate::exit::{self, Failure};
 use crate::progress::Console;
+use crate::run_folder;
 use crate::time;
 
 const EXAMPLES: &str = "\
@@ -63,13 +64,8 @@ fn check_and_print(
     settings: &Settings,
     check: impl FnOnce(&[String]) -> Result<Vec<Checked>, morphrank_engine::Error>,
 ) -> Result<()> {
-    let mut order = Vec::new();
-    if is_run_folder(&settings.run_folder) {
-        let last = Store::open(settings.run_folder.join(STORE_FILE))?.load()?;
-        if !last.info.first_kill {
-            order = morphrank_rank::rank_run(&last)?.order;
-        }
-    }
+    let last = run_folder::last_run(&settings.run_folder)?;
+    let order = last.as_ref().map(order_of).unwrap_or_default();
     morphrank_engine::stop_on_signals()?;
     let checked = check(&order)?;
 

@@ -2,9 +2,12 @@
 
 mod cells;
 mod check;
+mod compare;
 mod evolve;
 pub mod experiment;
+mod gates;
 mod list;
+mod merge;
 mod program;
 pub mod rank;
 mod report;
@@ -20,6 +23,8 @@ pub enum Command {
     Rank(rank::Args),
     Experiment(experiment::Args),
     Report(report::Args),
+    Merge(merge::Args),
+    Compare(compare::Args),
     Evolve(evolve::Args),
 }
 
@@ -33,6 +38,8 @@ impl Command {
             Self::Rank(args) => rank::run(args),
             Self::Experiment(args) => experiment::run(args),
             Self::Report(args) => report::run(args),
+            Self::Merge(args) => merge::run(args),
+            Self::Compare(args) => compare::run(args),
             Self::Evolve(args) => evolve::run(args),
         }
     }

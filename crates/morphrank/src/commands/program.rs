@@ -5,7 +5,7 @@ mod external;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use morphrank_engine::{CONFIG_FILE, Features, Program, Selection, Study};
+use morphrank_engine::{CONFIG_FILE, Change, Features, Program, Selection, Study};
 use morphrank_mutate::{Filter, Globs, OperatorSet};
 
 #[derive(clap::Args)]
@@ -48,6 +48,12 @@ pub struct ProgramFlags {
     /// Mutate only functions whose name matches; may be repeated
     #[arg(long, value_name = "REGEX")]
     function: Vec<String>,
+    /// Mutate only the lines that this unified diff changes
+    #[arg(long, value_name = "FILE")]
+    in_diff: Option<PathBuf>,
+    /// Mutate only the lines that changed since the tree parted from this git revision
+    #[arg(long, value_name = "GIT_REF", conflicts_with = "in_diff")]
+    since: Option<String>,
     /// Take a seeded random sample of this many mutants
     #[arg(long, value_name = "N")]
     sample: Option<usize>,
@@ -62,6 +68,8 @@ pub struct Opened {
     pub folder: PathBuf,
     pub seed: u64,
     pub is_filtered: bool,
+    /// Only changed lines are mutated, so there may be nothing to do.
+    pub is_change_sized: bool,
     /// The settings that decide the results, by flag name.
     pub record: Vec<(&'static str, String)>,
 }
@@ -112,6 +120,14 @@ impl ProgramFlags {
             ("all-features", flag(features.all)),
             ("no-default-features", flag(features.no_default)),
             ("file", files.join(" ")),
+            (
+                "in-diff",
+                self.in_diff
+                    .iter()
+                    .map(|it| it.display().to_string())
+                    .collect(),
+            ),
+            ("since", self.since.clone().unwrap_or_default()),
             ("exclude", self.exclude.join(" ")),
             ("function", self.function.join(" ")),
             (
@@ -134,6 +150,8 @@ impl ProgramFlags {
                 functions: Filter::regexes("--function", &self.function)?,
                 ..Filter::default()
             },
+            change: (self.in_diff.clone().map(Change::Diff))
+                .or(self.since.clone().map(Change::Since)),
             sample: self.sample.map(|count| (count, seed)),
             study: study.map(|mut study| {
                 study.folder.clone_from(&folder);
@@ -145,6 +163,7 @@ impl ProgramFlags {
             folder,
             seed,
             is_filtered: !(files.is_empty() && self.exclude.is_empty() && self.function.is_empty()),
+            is_change_sized: selection.change.is_some(),
             record,
         })
     }

@@ -1,26 +1,28 @@
 //! `morphrank run`: the main job.
 
 use std::io::{self, Write};
-
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use morphrank_engine::{Finished, Settings, Verification};
-
-use morphrank_report::terminal;
+use morphrank_engine::{Finished, Optimise, Reuse, Settings, Verification};
+use morphrank_matrix::{Run, Shard};
 
 use super::cells::CellFlags;
+use super::gates::GateFlags;
 use super::program::ProgramFlags;
 use crate::exit::{self, Failure};
 use crate::progress::Console;
-use crate::{run_folder, time};
+use crate::run_folder::{self, RunFolder};
+use crate::time;
 
 const EXAMPLES: &str = "\
 Examples:
   morphrank run
   morphrank run --config config/arrays.toml
   morphrank run my-crate --file 'src/parse*.rs' --verify 20
-  morphrank run --operators cargo-mutants --first-kill -- --include-ignored";
+  morphrank run --operators cargo-mutants --first-kill -- --include-ignored
+  morphrank run --since origin/main --fail-under 80";
+const MAX_SHARDS: usize = 100_000;
 
 /// Run every relation against every mutant, and rank the relations
 #[derive(clap::Args)]
@@ -48,19 +50,35 @@ pub struct Args {
     /// Build every mutant alone: far slower, for tests that the switches disturb
     #[arg(long)]
     no_switch: bool,
+    /// When to optimise the build that holds the mutants: auto (if the run repays it), always or never
+    #[arg(long, value_name = "WHEN", default_value = "auto", value_parser = optimise, alias = "optimize")]
+    optimise: Optimise,
+    /// Run every cell again, though earlier runs have it
+    #[arg(long)]
+    fresh: bool,
+    /// Start no row after this time, and mark the run as partial
+    #[arg(long, value_name = "TIME", value_parser = time::duration, conflicts_with = "repeats")]
+    time_limit: Option<Duration>,
+    /// Run only share K of N, counted from 0, for `morphrank merge`
+    #[arg(long, value_name = "K/N", value_parser = shard, conflicts_with_all = ["repeats", "fail_under", "baseline"])]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    gates: GateFlags,
 }
 
 pub fn run(args: Args) -> Result<()> {
     if let Some(external) = args.program.external()? {
         return external.run(
             &args.cells,
+            &args.gates,
             args.first_kill,
             args.repeats,
             args.build_timeout,
         );
     }
     let opened = args.program.open()?;
-    if opened.program.sources.mutations.is_empty() && opened.is_filtered {
+    let has_no_mutant = opened.program.sources.mutations.is_empty();
+    if has_no_mutant && opened.is_filtered && !opened.is_change_sized {
         bail!("no mutant matches the filters; `morphrank list` shows files and functions");
     }
     let settings = Settings {
@@ -70,10 +88,25 @@ pub fn run(args: Args) -> Result<()> {
         verify: args.verify,
         no_switch: args.no_switch,
         build_timeout: args.build_timeout,
+        optimise: args.optimise,
+        reuse: if args.fresh { Reuse::Fresh } else { Reuse::On },
+        shard: args.shard,
+        time_limit: args.time_limit,
         ..args.cells.settings(&opened)?
     };
     let folder = &settings.run_folder;
-    run_folder::check(folder)?;
+    let claimed = RunFolder::claim(folder)?;
+    let gates = args.gates.open(folder)?;
+    if has_no_mutant && opened.is_change_sized {
+        // Scripts and `merge` still find a run there.
+        let mut run = morphrank_engine::empty_run(&opened.program, &settings);
+        run.info.number = run_folder::last_run(folder)?.map_or(0, |it| it.info.number);
+        claimed.save(&run, &[])?;
+        return Ok(writeln!(
+            io::stdout(),
+            "Nothing to do: the change touches no code that has a mutant."
+        )?);
+    }
 
     morphrank_engine::stop_on_signals()?;
     let Finished {
@@ -93,15 +126,36 @@ pub fn run(args: Args) -> Result<()> {
     repeats
         .iter_mut()
         .for_each(|it| it.info.settings.clone_from(&run.info.settings));
-    let ranking = run_folder::save(folder, &run, &repeats)?;
+    let ranking = claimed.save(&run, &repeats)?;
 
-    let summary = terminal::summary(&run, ranking.as_ref());
-    let verified = verification_line(&verification)?;
-    Ok(writeln!(
-        io::stdout(),
-        "{summary}{verified}Results are in {}",
-        folder.display()
-    )?)
+    let (verified, reused) = (verification_line(&verification)?, reuse_line(&run));
+    let closing = format!("{verified}{reused}Results are in {}", folder.display());
+    gates.conclude(&run, ranking.as_ref(), &closing)
+}
+
+fn reuse_line(run: &Run) -> String {
+    match (run.info.rows_reused, run.info.rows_run) {
+        (0, _) => String::new(),
+        (reused, ran) => format!("Rows: {reused} reused, {ran} run (--fresh runs all).\n"),
+    }
+}
+
+fn optimise(text: &str) -> Result<Optimise, &'static str> {
+    match text {
+        "auto" => Ok(Optimise::Auto),
+        "always" => Ok(Optimise::Always),
+        "never" => Ok(Optimise::Never),
+        _ => Err("write auto, always or never"),
+    }
+}
+
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let parse = |(index, count): (&str, &str)| {
+        let (index, count) = (index.parse().ok()?, count.parse().ok()?);
+        (index < count && count <= MAX_SHARDS).then_some(Shard { index, count })
+    };
+    let shard = text.split_once('/').and_then(parse);
+    shard.ok_or("write K/N, such as 0/4, with K from 0 to N-1 and N at most 100,000")
 }
 
 fn verification_line(verification: &Verification) -> Result<String, Failure> {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use morphrank_engine::external::{Mutants, Project};
 use morphrank_engine::{CONFIG_FILE, Program, Selection, Study};
-use morphrank_matrix::{Mutant, Outcome, Row, Run, STORE_FILE, Status, Store, is_run_folder};
+use morphrank_matrix::{Mutant, Outcome, Row, Run, STORE_FILE, Status, is_run_folder};
 use similar::TextDiff;
 
 use crate::run_folder;
@@ -55,7 +55,7 @@ pub fn run(mut args: Args) -> Result<()> {
     };
     let folder = args.out.clone().unwrap_or_else(in_program);
     let text = if is_run_folder(&folder) {
-        let run = Store::open(folder.join(STORE_FILE))?.load()?;
+        let run = run_folder::load(&folder)?;
         let row = &run.rows[find(run.rows.iter().map(|row| &row.mutant), &args.mutant)?];
         let source = run.sources.get(&row.mutant.file).map_or("", String::as_str);
         change(&row.mutant, source) + &results(&run, row)?

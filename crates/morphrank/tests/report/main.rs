@@ -58,6 +58,7 @@ impl Scratch {
         command.args(line.split(' ')).current_dir(self.0.path());
         // A crate made by a test must not wait for the folder that the tests are built in.
         command.env_remove("CARGO_TARGET_DIR");
+        command.env("MORPHRANK_CACHE", self.path("cache"));
         command
             .output()
             .unwrap_or_else(|error| panic!("this test needs {program}: {error}"))

@@ -96,6 +96,7 @@ impl Fixture {
             .args(arguments)
             .current_dir(self.path(""))
             .env("TMPDIR", self.folder.path().join("tmp"))
+            .env("MORPHRANK_CACHE", self.folder.path().join("cache"))
             .env("FIXTURE_OUTSIDE", self.outside())
             // Either would take the place of the flags in a fixture's own cargo config.
             .env_remove("RUSTFLAGS")

@@ -1,6 +1,5 @@
 //! What the flags mean for a program in another language.
 
-use std::io::{self, Write};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -9,16 +8,16 @@ use clap::parser::ValueSource;
 use morphrank_engine::external::{self, Mutants, Project};
 use morphrank_engine::{CONFIG_FILE, Settings};
 use morphrank_mutate::{Filter, Globs};
-use morphrank_report::terminal;
 
 use super::ProgramFlags;
 use crate::commands::Command;
 use crate::commands::cells::CellFlags;
+use crate::commands::gates::GateFlags;
 use crate::progress::Console;
-use crate::run_folder;
+use crate::run_folder::RunFolder;
 
 /// Any other flag is refused, so that none is ignored in silence.
-const FLAGS: [&str; 17] = [
+const FLAGS: [&str; 20] = [
     "dir",
     "config",
     "file",
@@ -36,6 +35,9 @@ const FLAGS: [&str; 17] = [
     "build_timeout",
     "budget",
     "json",
+    "fail_under",
+    "baseline",
+    "fail_on_new_survivors",
 ];
 
 pub struct External<'a> {
@@ -93,6 +95,7 @@ impl External<'_> {
     pub fn run(
         &self,
         cells: &CellFlags,
+        gates: &GateFlags,
         first_kill: bool,
         repeats: u64,
         build_timeout: Option<Duration>,
@@ -110,7 +113,8 @@ impl External<'_> {
             ..cells.settings_in(&self.project.folder, self.seed())?
         };
         let folder = &settings.run_folder;
-        run_folder::check(folder)?;
+        let claimed = RunFolder::claim(folder)?;
+        let gates = gates.open(folder)?;
         morphrank_engine::stop_on_signals()?;
         let mut runs = external::run(&self.project, &mutants, &settings, &Console::new())?;
         for run in &mut runs {
@@ -120,13 +124,9 @@ impl External<'_> {
                 .map(|(flag, value)| (flag.to_owned(), value))
                 .collect();
         }
-        let ranking = run_folder::save(folder, &runs[0], &runs[1..])?;
-        let summary = terminal::summary(&runs[0], ranking.as_ref());
-        Ok(writeln!(
-            io::stdout(),
-            "{summary}Results are in {}",
-            folder.display()
-        )?)
+        let ranking = claimed.save(&runs[0], &runs[1..])?;
+        let closing = format!("Results are in {}", folder.display());
+        gates.conclude(&runs[0], ranking.as_ref(), &closing)
     }
 
     fn record(&self) -> [(&'static str, String); 5] {

@@ -1,0 +1,100 @@
+//! Gives the binaries that a step needs. Each build takes the place of the one before.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use morphrank_mutate::Mutation;
+
+use crate::cargo::{Build, Cargo, LONGEST_BUILD, Source, TestBinary};
+use crate::cells::{Binaries, Pool};
+use crate::switched::Switched;
+use crate::{Error, Result};
+
+pub(crate) struct Builder<'a> {
+    cargo: &'a Cargo<'a>,
+    pool: &'a Pool<'a>,
+    pub switched: &'a Switched,
+    /// The kind of the last build.
+    last: Mutex<Source>,
+}
+
+impl<'a> Builder<'a> {
+    /// The switched build has just been made.
+    pub fn new(cargo: &'a Cargo<'a>, pool: &'a Pool<'a>, switched: &'a Switched) -> Self {
+        Self {
+            cargo,
+            pool,
+            switched,
+            last: Mutex::new(Source::Switched),
+        }
+    }
+
+    pub fn with_switches(&self, optimised: bool) -> Result<Binaries> {
+        if self.pool.shop.settings.no_switch {
+            return self.unmutated();
+        }
+        let source = if optimised {
+            Source::Optimised
+        } else {
+            Source::Switched
+        };
+        if self.note(source) != source {
+            // cargo does not see the compiler's flags change, only the text.
+            let texts = self.switched.texts.iter();
+            let texts: Vec<String> = texts.map(|it| format!("{it}\n// {source:?}")).collect();
+            self.cargo.write_sources(texts.iter().map(String::as_str))?;
+            if let Build::Failed(messages) = self.cargo.build(source, LONGEST_BUILD)? {
+                return Err(Error::Bug(format!(
+                    "the switched source no longer builds (`--optimise never` may help):\n{}",
+                    messages.rendered()
+                )));
+            }
+        }
+        self.adopt(self.switched.binaries.clone(), true)
+    }
+
+    pub fn unmutated(&self) -> Result<Binaries> {
+        self.note(Source::Plain);
+        self.adopt(self.cargo.build_unmutated()?, false)
+    }
+
+    /// With the mutant as a plain edit, or why it is unviable.
+    pub fn mutated(&self, mutation: &Mutation) -> Result<std::result::Result<Binaries, String>> {
+        self.note(Source::Plain);
+        let files = &self.cargo.program.sources.files;
+        let edited = files[mutation.file].edited(&mutation.mutant);
+        let text = |number: usize| {
+            if number == mutation.file {
+                &edited
+            } else {
+                &files[number].text
+            }
+        };
+        self.cargo
+            .write_sources((0..files.len()).map(|number| text(number).as_str()))?;
+        let chosen = self.pool.shop.settings.build_timeout;
+        let limit = chosen.unwrap_or(Duration::from_secs(20) + self.switched.duration * 5);
+        Ok(match self.cargo.build(Source::Plain, limit)? {
+            Build::Done(binaries) => Ok(self.adopt(binaries, false)?),
+            Build::Failed(messages) => Err(messages.reason()),
+            Build::OutOfTime => {
+                Err("its build does not end (--build-timeout sets the limit)".to_owned())
+            }
+        })
+    }
+
+    /// Gives the kind of the build before.
+    fn note(&self, next: Source) -> Source {
+        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        std::mem::replace(&mut last, next)
+    }
+
+    fn adopt(&self, all: Vec<TestBinary>, are_switched: bool) -> Result<Binaries> {
+        self.pool.adopt_build()?;
+        Ok(Binaries {
+            all,
+            are_switched,
+            start_afresh: false,
+        })
+    }
+}
