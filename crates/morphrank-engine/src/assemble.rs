@@ -84,7 +84,7 @@ fn warn_of_idle_relations(run: &mut Run) {
     for (relation, (reached, violated)) in run.relations.iter().zip(counts) {
         if relation.test.is_none() && violated == 0 {
             run.info.warnings.push(format!(
-                "{} is violated by no mutant of the {reached} that it reaches, so it may be unable to fail; check its `holds`",
+                "{} is violated by no mutant of the {reached} that it reaches (panics and hangs aside), so it may be unable to fail; check its `holds`",
                 relation.name
             ));
         }

@@ -33,6 +33,19 @@ pub struct Gates<'a> {
 }
 
 impl GateFlags {
+    /// As another command takes them.
+    pub fn arguments(&self) -> Vec<String> {
+        let least = self.fail_under.map(|it| format!("--fail-under={it}"));
+        let baseline = self
+            .baseline
+            .as_ref()
+            .map(|it| format!("--baseline={}", it.display()));
+        let survivors = self
+            .fail_on_new_survivors
+            .then(|| "--fail-on-new-survivors".to_owned());
+        [least, baseline, survivors].into_iter().flatten().collect()
+    }
+
     /// Before the run, which takes the place of the last one in `folder`.
     pub fn open(&self, folder: &Path) -> Result<Gates<'_>> {
         let earlier = match &self.baseline {

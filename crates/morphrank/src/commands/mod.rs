@@ -13,6 +13,7 @@ pub mod rank;
 mod report;
 mod run;
 mod show;
+mod slurm;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -24,6 +25,7 @@ pub enum Command {
     Experiment(experiment::Args),
     Report(report::Args),
     Merge(merge::Args),
+    Slurm(slurm::Args),
     Compare(compare::Args),
     Evolve(evolve::Args),
 }
@@ -39,6 +41,7 @@ impl Command {
             Self::Experiment(args) => experiment::run(args),
             Self::Report(args) => report::run(args),
             Self::Merge(args) => merge::run(args),
+            Self::Slurm(args) => slurm::run(args),
             Self::Compare(args) => compare::run(args),
             Self::Evolve(args) => evolve::run(args),
         }

@@ -101,14 +101,22 @@ impl Args {
 
     /// Gives the exit code of the merge.
     fn follow(&self, jobs: &Jobs, queue: &Queue<'_>) -> Result<u8> {
-        let parts: Vec<Part> = (0..self.shards).map(Part::Shard).chain([Part::Merge]).collect();
+        let parts: Vec<Part> = (0..self.shards)
+            .map(Part::Shard)
+            .chain([Part::Merge])
+            .collect();
         let (mut losses, mut shown) = (vec![0; parts.len()], String::new());
         loop {
             // The queue first: a task leaves it only after it has written its exit code.
-            let queued = queue.list().context("the jobs go on; repeat this command to follow them")?;
+            let queued = queue
+                .list()
+                .context("the jobs go on; repeat this command to follow them")?;
             let live: BTreeSet<Part> = queued.iter().map(|it| it.part).collect();
             let (mut done, mut lost, mut is_merge_lost) = (0, BTreeSet::new(), false);
-            let ended = parts.iter().zip(&mut losses).filter(|(it, _)| !live.contains(it));
+            let ended = parts
+                .iter()
+                .zip(&mut losses)
+                .filter(|(it, _)| !live.contains(it));
             for (&part, losses) in ended {
                 match (part, jobs.exit_code(part)) {
                     (Part::Merge, Some(code)) => return Ok(code),
@@ -162,6 +170,14 @@ fn failure(jobs: &Jobs, part: Part, code: u8, what: &str) -> anyhow::Error {
     let log = std::fs::read(&path).unwrap_or_default();
     let log = String::from_utf8_lossy(&log);
     let skipped = log.lines().count().saturating_sub(QUOTED_LINES);
-    let end: String = log.lines().skip(skipped).map(|it| format!("\n  {it}")).collect();
-    Failure(code, format!("{part} {what}; {} ends with:{end}", path.display())).into()
+    let end: String = log
+        .lines()
+        .skip(skipped)
+        .map(|it| format!("\n  {it}"))
+        .collect();
+    Failure(
+        code,
+        format!("{part} {what}; {} ends with:{end}", path.display()),
+    )
+    .into()
 }

@@ -19,5 +19,6 @@ mod operators;
 mod processes;
 mod reliability;
 mod scratch;
+mod slurm;
 mod switching;
 mod tutorial;

@@ -27,7 +27,10 @@ fn measures() {
 "#;
 /// The shell and Slurm's file patterns must both leave these as they are.
 const OUT: &str = "it's 100%j $HOME";
-const RUN: [&str; 2] = ["--operators=binary", "--function=area|perimeter|unused|it's $(false)"];
+const RUN: [&str; 2] = [
+    "--operators=binary",
+    "--function=area|perimeter|unused|it's $(false)",
+];
 
 fn slurm(fixture: &Fixture, flags: &[&str]) -> Command {
     let own = ["slurm", "--poll=200ms", "--sbatch=--time=5", "--out", OUT];
@@ -36,7 +39,11 @@ fn slurm(fixture: &Fixture, flags: &[&str]) -> Command {
 
 fn start(fixture: &Fixture, flags: &[&str]) -> Child {
     let mut command = slurm(fixture, flags);
-    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 fn stalled_job(fixture: &Fixture, follower: &mut Child) -> String {
@@ -46,9 +53,15 @@ fn stalled_job(fixture: &Fixture, follower: &mut Child) -> String {
             return job;
         }
         if follower.try_wait().unwrap().is_some() {
-            panic!("{}", std::io::read_to_string(follower.stderr.take().unwrap()).unwrap());
+            panic!(
+                "{}",
+                std::io::read_to_string(follower.stderr.take().unwrap()).unwrap()
+            );
         }
-        assert!(started.elapsed() < Duration::from_secs(300), "shard 1 did not start");
+        assert!(
+            started.elapsed() < Duration::from_secs(300),
+            "shard 1 did not start"
+        );
         std::thread::sleep(Duration::from_millis(50));
     }
 }
@@ -68,7 +81,8 @@ fn a_cancelled_task_is_submitted_again_and_the_merge_equals_one_run() {
     Printed::by(&mut slurm(&fixture, &flags)).assert_fails(1, &["another `morphrank slurm`"]);
     first.kill().unwrap();
     first.wait().unwrap();
-    Printed::by(&mut slurm(&fixture, &["--shards=2"])).assert_fails(1, &["jobs with other arguments"]);
+    Printed::by(&mut slurm(&fixture, &["--shards=2"]))
+        .assert_fails(1, &["jobs with other arguments"]);
     let mut second = start(&fixture, &flags);
     let (mut stderr, mut progress) = (BufReader::new(second.stderr.take().unwrap()), String::new());
     stderr.read_line(&mut progress).unwrap();
@@ -83,15 +97,25 @@ fn a_cancelled_task_is_submitted_again_and_the_merge_equals_one_run() {
     let ended = second.wait_with_output().unwrap();
 
     assert_eq!(ended.status.code(), Some(2), "{progress}");
-    for part in ["for shards 1\n", "shards: 3 of 3 done", "below --fail-under 99"] {
+    for part in [
+        "for shards 1\n",
+        "shards: 3 of 3 done",
+        "below --fail-under 99",
+    ] {
         assert_contains(&progress, part);
     }
     assert_contains(&String::from_utf8(ended.stdout).unwrap(), "Mutation score");
     assert_eq!(fixture.read(&format!("{OUT}/matrix.csv")), whole.matrix_csv);
-    assert_eq!(fixture.read(&format!("{OUT}/mutants.json")), whole.mutants_json);
+    assert_eq!(
+        fixture.read(&format!("{OUT}/mutants.json")),
+        whole.mutants_json
+    );
 
     Printed::by(&mut slurm(&fixture, &["--shards=3"])).succeeded();
-    assert_contains(&fixture.read(&format!("{OUT}.slurm/0.log")), "reused, 0 run");
+    assert_contains(
+        &fixture.read(&format!("{OUT}.slurm/0.log")),
+        "reused, 0 run",
+    );
 }
 
 #[test]
@@ -100,7 +124,10 @@ fn a_failure_that_would_repeat_ends_the_run_with_its_cause() {
     let fixture = Fixture::library("pub fn area() -> u32 { missing * 2 }");
     let run = |flag: &str| Printed::by(&mut slurm(&fixture, &["--shards=1", flag]));
     run("--sbatch=--partition=none").assert_fails(1, &["sbatch failed", "partition"]);
-    run("--retries=3").assert_fails(4, &["shard 0 failed", "0.log", "cannot find value `missing`"]);
+    run("--retries=3").assert_fails(
+        4,
+        &["shard 0 failed", "0.log", "cannot find value `missing`"],
+    );
 }
 
 #[test]
@@ -112,7 +139,10 @@ fn a_task_that_is_lost_too_often_ends_the_run() {
     Printed::by(Command::new("scancel").arg(stalled_job(&fixture, &mut follower))).succeeded();
     let ended = follower.wait_with_output().unwrap();
     assert_eq!(ended.status.code(), Some(1));
-    assert_contains(&String::from_utf8(ended.stderr).unwrap(), "shard 1 was lost more often than --retries 0");
+    assert_contains(
+        &String::from_utf8(ended.stderr).unwrap(),
+        "shard 1 was lost more often than --retries 0",
+    );
 }
 
 #[test]

@@ -63,7 +63,10 @@ impl Jobs {
         }
         let [shard, merge] = scripts(plan, &folder, &out)?;
         Ok(Self {
-            scripts: [(folder.join("shard.sh"), shard), (folder.join("merge.sh"), merge)],
+            scripts: [
+                (folder.join("shard.sh"), shard),
+                (folder.join("merge.sh"), merge),
+            ],
             shards: plan.shards,
             folder,
             _lock: lock,
@@ -76,14 +79,19 @@ impl Jobs {
         let stale = parts.flat_map(|it| [self.file(it, "exit"), self.log(it)]);
         let write = || -> io::Result<()> {
             let stale = stale.chain([self.folder.join(SUMMARY_FILE)]);
-            stale.filter(|it| it.exists()).try_for_each(fs::remove_file)?;
-            self.scripts.iter().try_for_each(|(path, text)| fs::write(path, text))
+            stale
+                .filter(|it| it.exists())
+                .try_for_each(fs::remove_file)?;
+            self.scripts
+                .iter()
+                .try_for_each(|(path, text)| fs::write(path, text))
         };
         write().with_context(|| format!("cannot write in {}", self.folder.display()))
     }
 
     pub fn are_as_planned(&self) -> bool {
-        let is_same = |(path, text): &(PathBuf, String)| fs::read_to_string(path).is_ok_and(|it| it == *text);
+        let is_same =
+            |(path, text): &(PathBuf, String)| fs::read_to_string(path).is_ok_and(|it| it == *text);
         self.scripts.iter().all(is_same)
     }
 
@@ -117,7 +125,11 @@ impl Jobs {
 
 fn scripts(plan: &Plan<'_>, folder: &Path, out: &Path) -> Result<[String; 2]> {
     let quoted_path = |path: &Path| text(path).map(quoted);
-    let words = |all: &[String]| all.iter().map(|it| format!(" {}", quoted(it))).collect::<String>();
+    let words = |all: &[String]| {
+        all.iter()
+            .map(|it| format!(" {}", quoted(it)))
+            .collect::<String>()
+    };
     let head = format!(
         "#!/bin/sh\nmorphrank={}\nfolder={}\ncd {} || exit\n",
         quoted_path(&std::env::current_exe()?)?,
@@ -127,7 +139,11 @@ fn scripts(plan: &Plan<'_>, folder: &Path, out: &Path) -> Result<[String; 2]> {
     let record = |name: &str| format!("code=$?\necho $code >\"$folder/{name}.exit\"\nexit $code\n");
     let (count, run, merge) = (plan.shards, words(plan.run), words(&plan.merge));
     // Not every cluster hides the cores that a task was not given.
-    let jobs = if plan.sets_jobs { "" } else { r#" --jobs "${SLURM_CPUS_ON_NODE:-1}""# };
+    let jobs = if plan.sets_jobs {
+        ""
+    } else {
+        r#" --jobs "${SLURM_CPUS_ON_NODE:-1}""#
+    };
     let shard = format!(
         r#"{head}k=$SLURM_ARRAY_TASK_ID
 "$morphrank" run --shard "$k/{count}" --out "$folder/$k"{jobs}{run}

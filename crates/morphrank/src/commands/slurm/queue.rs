@@ -29,7 +29,11 @@ impl<'a> Queue<'a> {
     pub fn new(jobs: &'a Jobs, options: &'a [String]) -> Self {
         let hash = morphrank_mutate::hash(jobs.folder.as_os_str().as_encoded_bytes());
         let name = format!("morphrank-{:012x}", hash >> 16);
-        Self { jobs, name, options }
+        Self {
+            jobs,
+            name,
+            options,
+        }
     }
 
     pub fn list(&self) -> Result<Vec<Queued>> {
@@ -39,7 +43,15 @@ impl<'a> Queue<'a> {
         for name in filters.filter(|it| it.as_encoded_bytes().starts_with(b"SQUEUE_")) {
             squeue.env_remove(name);
         }
-        squeue.args(["--me", "--all", "--noheader", "--array", "--format=%F %K %T", "--name", &self.name]);
+        squeue.args([
+            "--me",
+            "--all",
+            "--noheader",
+            "--array",
+            "--format=%F %K %T",
+            "--name",
+            &self.name,
+        ]);
         let parse = |line: &str| match line.split_whitespace().collect::<Vec<&str>>()[..] {
             [job, index, state] => Ok(Queued {
                 part: index.parse().map_or(Part::Merge, Part::Shard),
@@ -63,7 +75,11 @@ impl<'a> Queue<'a> {
         }
         if !shards.is_empty() {
             let tasks = ranges(shards);
-            let job = job_id(self.sbatch("%a").arg(format!("--array={tasks}")).arg(shard_script))?;
+            let job = job_id(
+                self.sbatch("%a")
+                    .arg(format!("--array={tasks}"))
+                    .arg(shard_script),
+            )?;
             eprintln!("submitted job {job} for shards {tasks}");
             arrays.insert(job);
         }
@@ -100,17 +116,21 @@ fn job_id(sbatch: &mut Command) -> Result<String> {
     // In a federation the cluster's name follows.
     let last = printed.lines().last().and_then(|it| it.split(';').next());
     let id = last.filter(|it| it.parse::<u64>().is_ok());
-    let id = id.with_context(|| format!("sbatch printed `{}` instead of a job id", printed.trim()))?;
+    let id =
+        id.with_context(|| format!("sbatch printed `{}` instead of a job id", printed.trim()))?;
     Ok(id.to_owned())
 }
 
 fn output_of(command: &mut Command) -> Result<String> {
     let name = command.get_program().display().to_string();
-    let output = command
-        .output()
-        .with_context(|| format!("cannot start {name}; run this on a node that can submit Slurm jobs"))?;
+    let output = command.output().with_context(|| {
+        format!("cannot start {name}; run this on a node that can submit Slurm jobs")
+    })?;
     if !output.status.success() {
-        bail!("{name} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+        bail!(
+            "{name} failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
