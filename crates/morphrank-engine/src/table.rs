@@ -152,7 +152,7 @@ impl Table {
         }
         for (row, state) in self.rows.iter_mut().zip(&mut self.states) {
             row.renumber(&new_numbers);
-            if row.lost_its_kill() {
+            if row.lost_its_kill() && !excluded.is_empty() {
                 (row.cells, *state) = (Vec::new(), State::Open);
             }
         }

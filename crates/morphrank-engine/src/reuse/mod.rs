@@ -180,15 +180,16 @@ impl<'a> Memory<'a> {
         detours: &[u32],
         columns: &[Column],
     ) -> Result<()> {
-        let kept = |cell: &Cell| {
-            let column = &columns[cell.relation as usize];
-            let is_sound = cell.outcome != Outcome::Error && column.broken.get().is_none();
-            is_sound.then(|| KeptCell {
-                key: self.keys.cell(column, job.switch.is_none()),
-                outcome: cell.outcome,
-                detail: cell.detail.clone(),
-            })
+        let column = |cell: &Cell| &columns[cell.relation as usize];
+        let is_sound =
+            |cell: &&Cell| cell.outcome != Outcome::Error && column(cell).broken.get().is_none();
+        let kept = |cell: &Cell| KeptCell {
+            key: self.keys.cell(column(cell), job.switch.is_none()),
+            outcome: cell.outcome,
+            detail: cell.detail.clone(),
         };
+        // The row may have stopped at the cell that is in doubt.
+        let is_void = self.first_kill && !cells.iter().all(|it| is_sound(&it));
         let mut detours = [
             self.keys.bodies_at(detours.iter().copied()),
             job.detours.clone(),
@@ -196,7 +197,12 @@ impl<'a> Memory<'a> {
         .concat();
         detours.sort_unstable();
         detours.dedup();
-        let cells = cells.iter().filter_map(kept).collect();
+        let cells = cells
+            .iter()
+            .filter(is_sound)
+            .filter(|_| !is_void)
+            .map(kept)
+            .collect();
         self.write(
             job.index,
             KeptRow {

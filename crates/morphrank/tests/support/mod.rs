@@ -89,6 +89,13 @@ impl Fixture {
         self.write(relative, self.read(relative) + text);
     }
 
+    #[track_caller]
+    pub fn replace(&self, relative: &str, old: &str, new: &str) {
+        let text = self.read(relative);
+        assert_contains(&text, old);
+        self.write(relative, text.replacen(old, new, 1));
+    }
+
     /// `morphrank ARGUMENTS`, to be started in the program's folder.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_morphrank"));
@@ -127,6 +134,13 @@ impl Fixture {
     pub fn run(&self, flags: &[&str]) -> Results {
         let printed = self.try_run(flags).succeeded();
         Results::read(&self.path("../run"), printed)
+    }
+
+    /// A run with another run folder.
+    #[track_caller]
+    pub fn run_in(&self, folder: &str, flags: &[&str]) -> Results {
+        let printed = self.morphrank(&[&["run", "--out", folder], flags].concat());
+        Results::read(&self.path(folder), printed.succeeded())
     }
 
     #[track_caller]

@@ -31,6 +31,11 @@ impl Results {
         }
     }
 
+    /// The two files that the same results must give byte for byte.
+    pub fn files(&self) -> [&str; 2] {
+        [&self.matrix_csv, &self.mutants_json]
+    }
+
     pub fn relations(&self) -> Vec<&str> {
         self.run
             .relations
