@@ -9,9 +9,9 @@ use crate::random::{Generator, pick};
 use crate::value::{Signature, Type};
 
 /// The names that `operations` takes.
-pub const OPERATIONS: [&str; 22] = [
+pub const OPERATIONS: [&str; 23] = [
     "+", "-", "*", "/", "%", "min", "max", "abs", "<", "<=", ">", ">=", "==", "!=", "&&", "||",
-    "!", "if", "len", "get", "fold", "count",
+    "!", "if", "len", "get", "fold", "sum", "count",
 ];
 
 /// The nodes that an operation stands for: one for each type or list that it applies to.
@@ -31,6 +31,7 @@ pub(crate) fn nodes_named(name: &str, signature: &Signature) -> Vec<Node> {
         "len" => on_lists(Node::Length),
         "get" => on_lists(Node::Get),
         "fold" => on_lists(Node::Fold),
+        "sum" => on_lists(Node::Sum),
         "count" => on_lists(Node::Count),
         _ => (arithmetic.into_iter().chain(comparisons).chain([And, Or]))
             .filter(|it| it.name() == name)

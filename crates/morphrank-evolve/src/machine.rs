@@ -20,12 +20,12 @@ enum Action {
     Select(Operand, Operand, Operand),
     Get(u8, Operand),
     /// Runs the next `length` instructions for each item, which is put in the register after the
-    /// target. The body's value replaces the target or, when counting, is added to it.
+    /// target. The body's value replaces the target or, in a count or a sum, is added to it.
     Loop {
         list: u8,
         length: u16,
         body: Operand,
-        is_count: bool,
+        adds: bool,
     },
 }
 
@@ -69,16 +69,16 @@ impl Compiler {
             Node::If(_) => Action::Select(child(1), child(2), child(3)),
             Node::Get(list) => Action::Get(list, child(1)),
             Node::Fold(_) => Action::Copy(child(1)),
-            Node::Count(_) => Action::Fill(0),
+            Node::Count(_) | Node::Sum(_) => Action::Fill(0),
         };
         self.code.push(Instruction { target, action });
         // A loop keeps its item in the next register.
         self.registers = self.registers.max(usize::from(target) + 2);
-        if let Node::Fold(list) | Node::Count(list) = node {
-            let is_count = matches!(node, Node::Count(_));
+        if let Node::Fold(list) | Node::Count(list) | Node::Sum(list) = node {
+            let adds = !matches!(node, Node::Fold(_));
             let bound = Bound {
                 item: target + 1,
-                accumulator: if is_count { bound.accumulator } else { target },
+                accumulator: if adds { bound.accumulator } else { target },
             };
             let start = self.code.len();
             let body = self.compile(nodes, target + 2, bound);
@@ -86,7 +86,7 @@ impl Compiler {
                 list,
                 length: (self.code.len() - start) as u16,
                 body,
-                is_count,
+                adds,
             };
             self.code.insert(start, Instruction { target, action });
         }
@@ -151,7 +151,7 @@ impl Memory<'_> {
                 list,
                 length,
                 body,
-                is_count,
+                adds,
             } = action
             else {
                 self.write(target, lanes, |memory, out| memory.apply(action, out));
@@ -172,7 +172,7 @@ impl Memory<'_> {
                 self.write(target, active, |memory, out| {
                     for ((out, &new), &length) in out.iter_mut().zip(memory.read(body)).zip(lengths)
                     {
-                        let new = if is_count { out.wrapping_add(new) } else { new };
+                        let new = if adds { out.wrapping_add(new) } else { new };
                         *out = if position < length { new } else { *out };
                     }
                 });

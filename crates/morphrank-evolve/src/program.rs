@@ -79,6 +79,7 @@ pub(crate) enum Node {
     /// Its children are the first value and the body.
     Fold(u8),
     Count(u8),
+    Sum(u8),
 }
 
 impl Node {
@@ -98,7 +99,7 @@ impl Node {
             | Self::Item
             | Self::Accumulator
             | Self::Length(_) => &[],
-            Self::Abs | Self::Get(_) => &[Int],
+            Self::Abs | Self::Get(_) | Self::Sum(_) => &[Int],
             Self::Not | Self::Count(_) => &[Bool],
             Self::Binary(Binary::And | Binary::Or) => &[Bool, Bool],
             Self::Binary(_) | Self::Fold(_) => &[Int, Int],
@@ -111,7 +112,7 @@ impl Node {
     /// The list over which this child runs, if it is the body of a loop.
     pub fn repeats(self, child: usize) -> Option<u8> {
         match (self, child) {
-            (Self::Fold(list), 1) | (Self::Count(list), 0) => Some(list),
+            (Self::Fold(list), 1) | (Self::Count(list) | Self::Sum(list), 0) => Some(list),
             _ => None,
         }
     }
@@ -119,7 +120,7 @@ impl Node {
     pub fn scope_of(self, child: usize, outer: Scope) -> Scope {
         match (self, child) {
             (Self::Fold(_), 1) => Scope::Fold,
-            (Self::Count(_), 0) => outer.max(Scope::Loop),
+            (Self::Count(_) | Self::Sum(_), 0) => outer.max(Scope::Loop),
             _ => outer,
         }
     }

@@ -75,6 +75,7 @@ fn reads(node: Node) -> Option<u8> {
         | Node::Length(number)
         | Node::Get(number)
         | Node::Fold(number)
+        | Node::Sum(number)
         | Node::Count(number) => Some(number),
         _ => None,
     }
@@ -147,6 +148,12 @@ impl Printer<'_> {
                 )
             }
             Node::Fold(_) => (self.fold(root, &child(1).0), Receiver),
+            Node::Sum(_) => {
+                let item = self.parameter(root + 1, Node::Item, &format!("&{ITEM}"));
+                let (list, term) = (self.argument(root), child(0).0);
+                let terms = format!("{list}.iter().map(|{item}| {term})");
+                (terms + ".fold(0, i32::wrapping_add)", Receiver)
+            }
             Node::Count(_) => {
                 let item = self.parameter(root + 1, Node::Item, &format!("&&{ITEM}"));
                 let (list, test) = (self.argument(root), child(0).0);
