@@ -1,5 +1,6 @@
 //! A program: a typed tree, stored as its nodes in prefix order.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use crate::value::Input;
@@ -45,6 +46,18 @@ impl Binary {
             Self::And => "&&",
             Self::Or => "||",
         }
+    }
+
+    /// For a comparison, the one that gives the same answer with its sides exchanged.
+    pub fn mirrored(self) -> Option<Self> {
+        Some(match self {
+            Self::Less => Self::Greater,
+            Self::LessOrEqual => Self::GreaterOrEqual,
+            Self::Greater => Self::Less,
+            Self::GreaterOrEqual => Self::LessOrEqual,
+            Self::Equal | Self::NotEqual => self,
+            _ => return None,
+        })
     }
 
     /// For a comparison, the one that gives the other answer.
@@ -109,6 +122,16 @@ impl Node {
         }
     }
 
+    /// `children().len()`, in a form that compiles to a table instead of branches.
+    fn arity(self) -> usize {
+        match self {
+            Self::Abs | Self::Not | Self::Get(_) | Self::Count(_) | Self::Sum(_) => 1,
+            Self::Binary(_) | Self::Fold(_) => 2,
+            Self::If(_) => 3,
+            _ => 0,
+        }
+    }
+
     /// The list over which this child runs, if it is the body of a loop.
     pub fn repeats(self, child: usize) -> Option<u8> {
         match (self, child) {
@@ -147,8 +170,23 @@ impl Scope {
     pub const ALL: [Self; 3] = [Self::Outside, Self::Loop, Self::Fold];
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Program(pub Vec<Node>);
+
+/// The derived hash branches on each node, which took a tenth of a search.
+impl Hash for Program {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        for &node in &self.0 {
+            let detail = match node {
+                Node::Constant(_, value) => value,
+                Node::Argument(_, number) => number.into(),
+                Node::Binary(operation) => operation as i32,
+                _ => 0,
+            };
+            (std::mem::discriminant(&node), detail).hash(state);
+        }
+    }
+}
 
 impl Program {
     pub fn size(&self) -> usize {
@@ -158,7 +196,7 @@ impl Program {
     pub fn subtree(&self, root: usize) -> Range<usize> {
         let (mut end, mut open) = (root, 1);
         while open > 0 {
-            open = open + self.0[end].children().len() - 1;
+            open = open + self.0[end].arity() - 1;
             end += 1;
         }
         root..end
@@ -224,7 +262,7 @@ impl Limits {
     ) -> Option<usize> {
         let node = *nodes.next()?;
         let mut steps = 1_usize;
-        for child in 0..node.children().len() {
+        for child in 0..node.arity() {
             let once = self.steps_of(nodes, node.scope_of(child, scope), depth + 1)?;
             let times = (node.repeats(child)).map_or(1, |list| self.lengths[list as usize]);
             steps = steps.saturating_add(once.saturating_mul(times));

@@ -166,6 +166,12 @@ impl Printer<'_> {
 
     fn binary(&self, root: usize, operation: Binary, left: Code, right: Code) -> Code {
         use Binding::{And, Comparison, Operand, Or, Product, Receiver};
+        // `n > 9` reads better than `9 < n`.
+        let is_constant_first = matches!(self.program.0[root + 1], Node::Constant(..));
+        let (operation, left, right) = match operation.mirrored() {
+            Some(mirrored) if is_constant_first => (mirrored, right, left),
+            _ => (operation, left, right),
+        };
         let is_safe_divisor = matches!(
             self.program.0[self.child(root, 1)],
             Node::Constant(_, ..=-2 | 1..)
