@@ -9,7 +9,7 @@ use crate::random::{Generator, pick};
 use crate::value::{Signature, Type};
 
 /// The names that `operations` takes.
-pub const OPERATIONS: [&str; 23] = [
+pub(crate) const OPERATIONS: [&str; 23] = [
     "+", "-", "*", "/", "%", "min", "max", "abs", "<", "<=", ">", ">=", "==", "!=", "&&", "||",
     "!", "if", "len", "get", "fold", "sum", "count",
 ];

@@ -27,7 +27,6 @@ mod variation;
 use std::io;
 use std::path::Path;
 
-pub use grammar::OPERATIONS;
 use morphrank_engine::Error;
 pub use overfitted::write_kill_matrix;
 pub use problem::{Problem, Training};

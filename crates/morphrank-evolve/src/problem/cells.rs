@@ -27,7 +27,16 @@ fn integer(cell: &str) -> Option<i32> {
         Some((whole, "0" | "00")) => whole,
         _ => &cell,
     };
-    whole.parse().ok()
+    whole.parse().ok().or_else(|| scientific(&cell))
+}
+
+/// `8.0E+01` is 80, but `1.23E+05` has lost its last digits.
+fn scientific(cell: &str) -> Option<i32> {
+    let (digits, exponent) = cell.split_once(['e', 'E'])?;
+    let decimals = digits.split_once('.').map_or(0, |(_, it)| it.len());
+    let value: f64 = cell.parse().ok()?;
+    let is_exact = exponent.parse::<usize>().ok()? <= decimals && f64::from(value as i32) == value;
+    is_exact.then_some(value as i32)
 }
 
 fn truth(cell: &str) -> Option<i32> {
@@ -68,10 +77,19 @@ mod tests {
 
     #[test]
     fn an_integer_is_read_unless_it_is_ambiguous() {
-        for cell in ["-7", "\u{2212}7", "-7.0", "-7,00"] {
+        for cell in ["-7", "\u{2212}7", "-7.0", "-7,00", "-7E+00", "-0.70e1"] {
             assert_eq!(integer(cell), Some(-7), "{cell}");
         }
-        for cell in ["", "7.000", "7,000", "7.5", "2147483648", "seven"] {
+        for cell in [
+            "",
+            "7.000",
+            "7,000",
+            "7.5",
+            "2147483648",
+            "seven",
+            "1.23E+05",
+            "7.5E+00",
+        ] {
             assert_eq!(integer(cell), None, "{cell}");
         }
     }

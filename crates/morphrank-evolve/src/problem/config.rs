@@ -73,3 +73,27 @@ pub(super) struct Relation {
     pub follow_up: Option<Spanned<Names>>,
     pub holds: Text,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_names_every_key_and_operation() {
+        let manual = include_str!("../../../../docs/evolving.md");
+        let mut names = Vec::from(crate::grammar::OPERATIONS.map(|it| it.replace('|', "\\|")));
+        for table in ["", "[grammar]", "[search]", "[study]", "[[relation]]"] {
+            // serde lists the keys that it expected.
+            let error = toml::from_str::<Config>(&format!("{table}\nzzz = 1"))
+                .err()
+                .unwrap();
+            let keys = error.message().split('`').skip(3).step_by(2);
+            assert!(keys.clone().count() >= 2, "{error}");
+            names.extend(keys.map(String::from));
+        }
+        for name in names {
+            let forms = [format!("`{name}`"), format!("[{name}]")];
+            assert!(forms.iter().any(|it| manual.contains(it)), "{name}");
+        }
+    }
+}

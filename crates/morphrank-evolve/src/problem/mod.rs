@@ -22,6 +22,9 @@ pub(crate) use cells::MAX_LIST_LENGTH;
 use config::{Config, Text};
 pub use settings::Training;
 
+/// The default step limit leaves room for a loop of this many nodes over the longest list.
+const STEPS_PER_ITEM: usize = 40;
+
 /// A file that the user wrote.
 pub(crate) struct Written {
     pub path: PathBuf,
@@ -80,6 +83,10 @@ impl Problem {
         let all_cases = || (labelled.cases.iter()).chain(unseen.iter().flat_map(|it| &it.cases));
         limits.lengths = vec![0; signature.arguments.len()];
         all_cases().for_each(|case| limits.allow_for(&case.input));
+        if config.search.max_steps.is_none() {
+            let longest = limits.lengths.iter().max().unwrap_or(&0);
+            limits.steps = limits.steps.max(STEPS_PER_ITEM * longest);
+        }
 
         let relations = relations(&reader, &config)?;
         let training = settings::training(&reader, &config, labelled.cases.len(), &relations)?;

@@ -132,7 +132,11 @@ fn executable(output: &Output, source: &Source, config: &Written) -> Result<Path
 /// The error at the user's line; `None` if it is at none.
 fn explain(error: &Diagnostic, source: &Source, config: &Written) -> Option<String> {
     let mut spans: Vec<_> = error.spans.iter().collect();
-    spans.sort_by_key(|span| !span.is_primary);
+    // rustc would have the generated closure annotated; the user's line is where the type is used.
+    let needs_type = error.code.as_ref().is_some_and(|it| it.code == "E0282");
+    let hint = "; give the numbers in `param` a type, as in `0..9i32`";
+    let message = error.message.clone() + if needs_type { hint } else { "" };
+    spans.sort_by_key(|span| span.is_primary == needs_type);
     // Code that came from a macro also points at the macro's call.
     let with_calls = (spans.into_iter()).flat_map(|span| {
         std::iter::successors(Some(span), |it| Some(&it.expansion.as_ref()?.span))
@@ -140,7 +144,7 @@ fn explain(error: &Diagnostic, source: &Source, config: &Written) -> Option<Stri
     with_calls
         .filter(|span| span.file_name == MAIN)
         .find_map(|span| {
-            let quoted = source.quoted(config, span.line_start, &error.message)?;
+            let quoted = source.quoted(config, span.line_start, &message)?;
             Some(
                 span.label
                     .iter()

@@ -8,6 +8,7 @@ use std::fmt::Debug;
 use std::fs::File;
 use std::hash::Hash;
 use std::io::{self, BufReader, Read, Write};
+use std::ops::{Range, RangeInclusive};
 use std::os::fd::AsFd;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::Relaxed;
@@ -43,10 +44,16 @@ fn watch_for_hangs() {
     while still < PATIENCE_SECONDS {
         std::thread::sleep(Duration::from_secs(1));
         let now = PULSE.load(Relaxed);
-        still = if now != 0 && now == last { still + 1 } else { 0 };
+        still = if now != 0 && now == last {
+            still + 1
+        } else {
+            0
+        };
         last = now;
     }
-    fail(&format!("a snippet did not end within {PATIENCE_SECONDS} s"));
+    fail(&format!(
+        "a snippet did not end within {PATIENCE_SECONDS} s"
+    ));
 }
 
 pub type Words<'a> = std::slice::Iter<'a, i32>;
@@ -85,6 +92,32 @@ impl Wire for Vec<i32> {
     }
 }
 
+/// Boxes a `param`. Inherent methods are tried first, so a range of bare literals becomes one of
+/// `i32` at once; left to rustc's fallback, no method could be called on `p`.
+pub struct Param<S>(pub S);
+
+impl Param<Range<i32>> {
+    pub fn into_boxed(self) -> BoxedStrategy<i32> {
+        self.0.boxed()
+    }
+}
+
+impl Param<RangeInclusive<i32>> {
+    pub fn into_boxed(self) -> BoxedStrategy<i32> {
+        self.0.boxed()
+    }
+}
+
+pub trait AnyParam<S: Strategy> {
+    fn into_boxed(self) -> BoxedStrategy<S::Value>;
+}
+
+impl<S: Strategy + 'static> AnyParam<S> for Param<S> {
+    fn into_boxed(self) -> BoxedStrategy<S::Value> {
+        self.0.boxed()
+    }
+}
+
 /// The variables of one metamorphic test. The source input is the first.
 pub struct Test<X, P> {
     pub inputs: Vec<X>,
@@ -117,10 +150,15 @@ fn runner(request: &mut Words) -> TestRunner {
 
 fn cases<X: Wire>(request: &mut Words) -> Vec<(X, i32)> {
     let count = i32::take(request);
-    (0..count).map(|_| (X::take(request), i32::take(request))).collect()
+    (0..count)
+        .map(|_| (X::take(request), i32::take(request)))
+        .collect()
 }
 
-fn tree<T: Debug>(strategy: &BoxedStrategy<T>, runner: &mut TestRunner) -> impl ValueTree<Value = T> + use<T> {
+fn tree<T: Debug>(
+    strategy: &BoxedStrategy<T>,
+    runner: &mut TestRunner,
+) -> impl ValueTree<Value = T> + use<T> {
     pulse();
     let tree = strategy.new_tree(runner);
     tree.unwrap_or_else(|reason| fail(&format!("a strategy gave no value: {reason}")))
@@ -151,11 +189,14 @@ impl<X: Wire, P: Debug> Answers<X> for Relation<X, P> {
         let (mut sources, mut answer) = (cases.iter().cloned().cycle(), Vec::new());
         for _ in 0..count {
             let test = (0..MAX_REJECTS).find_map(|_| {
-                let (x, y) = (sources.next()).unwrap_or_else(|| (tree(input, &mut runner).current(), 0));
+                let (x, y) =
+                    (sources.next()).unwrap_or_else(|| (tree(input, &mut runner).current(), 0));
                 self.test(&x, tree(&(self.param)(&x), &mut runner).current(), y)
             });
             let test = test.unwrap_or_else(|| {
-                fail(&format!("`when` was false for {MAX_REJECTS} inputs in a row"))
+                fail(&format!(
+                    "`when` was false for {MAX_REJECTS} inputs in a row"
+                ))
             });
             test.inputs.iter().for_each(|it| it.put(&mut answer));
             self.tests.push(test);
@@ -167,7 +208,9 @@ impl<X: Wire, P: Debug> Answers<X> for Relation<X, P> {
     fn judge(&self, outputs: &[i32]) -> Vec<u8> {
         let rows = outputs.chunks_exact(self.tests[0].inputs.len());
         let verdicts = rows.zip(self.tests.iter().cycle());
-        verdicts.map(|(row, test)| u8::from(self.is_violated(test, row))).collect()
+        verdicts
+            .map(|(row, test)| u8::from(self.is_violated(test, row)))
+            .collect()
     }
 
     /// Answers with the numbers of some cases that violate the relation, or with nothing.
@@ -183,7 +226,10 @@ impl<X: Wire, P: Debug> Answers<X> for Relation<X, P> {
         };
         // Written cases tend to differ by little, so each `p` is also shrunk.
         let (mut tried, mut round) = (0, cases.iter().cycle().enumerate());
-        while let Some((_, (x, y))) = round.next().filter(|it| tried < CHECK_BUDGET || it.0 < cases.len()) {
+        while let Some((_, (x, y))) = round
+            .next()
+            .filter(|it| tried < CHECK_BUDGET || it.0 < cases.len())
+        {
             let mut param = tree(&(self.param)(x), &mut runner);
             for _ in 0..MAX_SHRINKS {
                 tried += 1;
@@ -248,7 +294,11 @@ impl<X: Wire> Server<X> {
             socket.read_exact(&mut bytes)?;
             PULSE.store(count + 1, Relaxed);
             words.clear();
-            words.extend(bytes.chunks_exact(4).map(|it| i32::from_le_bytes([it[0], it[1], it[2], it[3]])));
+            words.extend(
+                bytes
+                    .chunks_exact(4)
+                    .map(|it| i32::from_le_bytes([it[0], it[1], it[2], it[3]])),
+            );
             let (relation, request) = (&mut self.relations[words[1] as usize], &words[2..]);
             let answer: Vec<u8> = match words[0] {
                 DRAW => to_bytes(relation.draw(&self.input, &mut request.iter())),
@@ -258,7 +308,9 @@ impl<X: Wire> Server<X> {
             };
             let count = PULSE.swap(0, Relaxed);
             let length = (answer.len() as u64).to_le_bytes();
-            socket.get_mut().write_all(&[&length, &answer[..]].concat())?;
+            socket
+                .get_mut()
+                .write_all(&[&length, &answer[..]].concat())?;
             PULSE.store(count, Relaxed);
         }
     }

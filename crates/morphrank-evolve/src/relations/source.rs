@@ -90,7 +90,7 @@ impl Writer<'_> {
             Type::Int | Type::List => "word".to_owned(),
         };
         let mut text = format!(
-            "mod morphrank_requests; mod morphrank_server; \
+            "mod morphrank_requests; mod morphrank_server; use morphrank_server::AnyParam as _; \
              use morphrank_harness::{{prelude::*, proptest}}; type MorphrankInput = ({}); \
              fn morphrank_output(word: i32) -> {result} {{ {output} }}",
             kinds.join(", ")
@@ -121,8 +121,9 @@ impl Writer<'_> {
             })
         };
         let mut known = vec![binding("x", "given.clone()")];
-        let head = "server.relation(|given| Strategy::boxed(";
-        self.snippet(head, &or(&relation.param, "Just(())"), &known, "),")?;
+        let head = "server.relation(|given| morphrank_server::Param(";
+        let param = or(&relation.param, "Just(())");
+        self.snippet(head, &param, &known, ").into_boxed(),")?;
         known.push(binding("p", "Clone::clone(param)"));
         let after = ", |given, param, label| { let mut inputs = vec![given.clone()];";
         self.snippet("|given, param|", &or(&relation.when, "true"), &known, after)?;

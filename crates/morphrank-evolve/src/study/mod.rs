@@ -35,10 +35,8 @@ pub fn study(
                 "another problem of the study has this `name`; rename one",
             ));
         }
-        plans.push((
-            Evolution::new(problem, seed, progress)?,
-            trainings(problem)?,
-        ));
+        let trainings = trainings(problem)?;
+        plans.push((Evolution::new(problem, seed, progress)?, trainings));
     }
     fs::create_dir_all(folder).map_err(cannot("create", folder))?;
     let journals = problems.iter().map(|it| Journal::open(folder, it, seed));

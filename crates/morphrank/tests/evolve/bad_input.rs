@@ -151,6 +151,13 @@ fn a_snippet_that_does_not_compile_or_run_is_named() {
     ] {
         refuses_config("distance", swapped, new, &parts);
     }
+    let untyped = "\"(x.0 + p.0.abs(), x.1)\"\nparam = \"(1..5, 1..5)\"";
+    refuses_config(
+        "distance",
+        swapped,
+        untyped,
+        &["as in `0..9i32`", "p.0.abs()"],
+    );
 }
 
 #[test]

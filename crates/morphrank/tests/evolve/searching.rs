@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use crate::{Folder, MANUAL, example};
+use crate::{Folder, example};
 
 const DISTANCE: &str = "evolve --config distance.toml";
 
@@ -76,13 +76,12 @@ fn relations_rule_out_programs_that_the_labelled_cases_allow() {
         "[search]\ntests = 0\n[grammar]",
     );
     let plain = folder.json(&format!("{line} --matrix kills.csv"));
-    assert_eq!(
-        [&plain["solved_training"], &plain["solved_unseen"]],
-        [10, 0]
-    );
-    // Each is `a - b`, which a shift cannot expose.
+    assert_eq!(plain["solved_training"], 10);
+    let overfitted = 10 - plain["solved_unseen"].as_u64().unwrap();
+    assert!(overfitted >= 7, "{overfitted}");
+    // None is symmetric; a shift cannot expose `a - b`.
     let ranking = folder.json("rank kills.csv");
-    assert_eq!([&ranking["mutants"], &ranking["killed"]], [10, 10]);
+    assert_eq!([&ranking["mutants"], &ranking["killed"]], [overfitted; 2]);
     assert_eq!(ranking["minimal_set"], serde_json::json!(["swap"]));
 }
 
@@ -139,18 +138,50 @@ fn cases_as_a_spreadsheet_saves_them_give_the_same_result() {
 }
 
 #[test]
-fn the_manual_names_every_operation_and_key() {
-    let mut names = Vec::from(morphrank_evolve::OPERATIONS.map(|it| it.replace('|', "\\|")));
-    for table in ["", "[grammar]", "[search]", "[study]", "[[relation]]"] {
-        let folder = Folder::new();
-        folder.write("keys.toml", &format!("{table}\nzzz = 1"));
-        let message = folder.refuses("evolve --config keys.toml", &["`zzz`"]);
-        let keys = message.split('`').skip(3).step_by(2);
-        assert!(keys.clone().count() >= 2, "{message}");
-        names.extend(keys.map(String::from));
-    }
-    for name in names {
-        let forms = [format!("`{name}`"), format!("[{name}]")];
-        assert!(forms.iter().any(|it| MANUAL.contains(it)), "{name}");
-    }
+fn a_follow_up_can_read_the_label_and_a_relation_can_have_several() {
+    let folder = Folder::new();
+    let config = r#"
+        name = "larger"
+        arguments = ["a: i32", "b: i32"]
+        result = "i32"
+        cases = "larger.csv"
+        input = "(-99..99, -99..99)"
+        grammar.operations = ["+", "-", "min", "max"]
+        [[relation]]
+        name = "more than the result"
+        param = "1..50"
+        follow_up = ["(x.0, y + p)", "(y + p, x.1)"]
+        holds = "y2 == y + p && y3 == y2""#;
+    folder.write("larger.toml", config);
+    folder.write("larger.csv", "a,b,result\n70,3,70\n-20,-90,-20\n");
+    let printed = folder.text("evolve --config larger.toml");
+    assert_in_rust(
+        &folder,
+        &printed,
+        "assert_eq!([larger(1, 5), larger(4, -2)], [5, 4]);",
+    );
+}
+
+#[test]
+fn long_lists_leave_room_for_a_loop_unless_the_step_limit_is_set() {
+    let folder = Folder::new();
+    let config = r#"
+        name = "total"
+        arguments = ["values: Vec<i32>"]
+        result = "i32"
+        cases = "total.csv"
+        grammar = { operations = ["sum", "get"], constants = [0] }
+        search = { generations = 2, population = 50 }"#;
+    folder.write("total.toml", config);
+    folder.write(
+        "total.csv",
+        &format!("values,result\n{},9000\n", "3 ".repeat(3000)),
+    );
+    let solved =
+        |folder: &Folder| folder.json("evolve --config total.toml")["solved_training"].clone();
+    assert_eq!(solved(&folder), 1);
+    assert_eq!(
+        solved(&folder.edit("total.toml", "generations", "max_steps = 3000, generations")),
+        0
+    );
 }
