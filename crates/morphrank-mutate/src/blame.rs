@@ -42,6 +42,15 @@ impl Plan<'_> {
     /// False if none of them could be traced.
     pub fn learn(&mut self, rendered: &Rendered, errors: &[CompileError]) -> bool {
         let before = (self.placements.clone(), self.treatments.clone());
+        // A wrapped body can take an auto trait from its function, and the error is then a caller's.
+        let is_on_auto_trait = |error: &CompileError| {
+            ["between threads", "unpinned", "unwind boundary"]
+                .iter()
+                .any(|it| error.message.contains(it))
+        };
+        if errors.iter().any(is_on_auto_trait) && self.unwrap(0..self.placements.len()) {
+            return true;
+        }
         let mut needed_const = BTreeSet::new();
         // One error can be the echo of another in its function, so only the most exact count.
         let mut by_function: BTreeMap<Option<usize>, Vec<(Zone, Option<&CompileError>)>> =
@@ -91,6 +100,15 @@ impl Plan<'_> {
 
     /// `error` is given if its primary span lies in `zone`.
     fn retreat(&mut self, zone: Zone, error: Option<&CompileError>) {
+        let suspects = match zone {
+            Zone::Copy(mutant) => vec![mutant],
+            Zone::Function(function) => self.members[function].clone(),
+            _ => Vec::new(),
+        };
+        // A wrapped body is not typed quite as the plain edit is, so it proves nothing unviable.
+        if self.unwrap(suspects.into_iter()) {
+            return;
+        }
         match (zone, error) {
             (Zone::Inline(mutant), _) => self.move_to_copy(mutant, true),
             (Zone::Copy(mutant), Some(error)) => {
@@ -115,6 +133,17 @@ impl Plan<'_> {
                 mutants => mutants.iter().for_each(|&it| self.move_to_copy(it, false)),
             },
         }
+    }
+
+    /// Sends those of these mutants that are wrapped to builds of their own. False if none was.
+    fn unwrap(&mut self, mutants: impl Iterator<Item = usize>) -> bool {
+        let wrapped: Vec<usize> = mutants
+            .filter(|&it| self.placements[it] == Placement::Wrapped)
+            .collect();
+        wrapped
+            .iter()
+            .for_each(|&it| self.placements[it] = Placement::Alone);
+        !wrapped.is_empty()
     }
 
     fn at_their_sites(&self, function: usize) -> Vec<usize> {

@@ -46,6 +46,8 @@ pub(crate) struct Function {
     pub const_keyword: Option<Range<usize>>,
     /// A second copy of the body compiles, and acts, exactly as the body would.
     pub copyable: bool,
+    /// It returns an iterator whose hidden type can be widened to hold other bodies' too.
+    pub wrappable: bool,
     pub condition: usize,
     /// Where fuel is counted, apart from the function's entry.
     pub ticks: Vec<Tick>,

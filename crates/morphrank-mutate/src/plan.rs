@@ -14,6 +14,8 @@ use crate::{Operator, Sources, limits};
 const MAX_ADDED_BYTES: usize = 2 << 20;
 /// Past this, a mutant that prefers a copy of the body goes beside its expression.
 const MAX_PREFERRED_COPY_BYTES: usize = MAX_ADDED_BYTES / 4;
+/// Each makes the function's hidden type one level deeper.
+const MAX_WRAPPED: usize = 24;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Placement {
@@ -22,6 +24,8 @@ pub(crate) enum Placement {
     Copy {
         marked: bool,
     },
+    /// A new body for a function that returns `impl Iterator`, as one side of the runtime's `Either`.
+    Wrapped,
     /// Compiled under another name, never run: this tells cheaply whether a build is worth it.
     Probe,
     Alone,
@@ -110,7 +114,7 @@ impl<'a> Plan<'a> {
 
     fn place_members(&mut self, function: usize) {
         let outline = self.function(function);
-        let mut added = 0;
+        let (mut added, mut wrapped) = (0, 0);
         for &index in &self.members[function] {
             let mutation = &self.sources.mutations[index];
             let copy =
@@ -125,6 +129,13 @@ impl<'a> Plan<'a> {
                     },
                     copy,
                 ),
+                None if outline.wrappable
+                    && mutation.operator == Operator::FnValue
+                    && wrapped < MAX_WRAPPED =>
+                {
+                    wrapped += 1;
+                    (Placement::Wrapped, mutation.mutant.replacement.len())
+                }
                 _ => continue,
             };
             if added + size <= MAX_ADDED_BYTES {
@@ -199,7 +210,7 @@ impl<'a> Plan<'a> {
             let placement = &mut self.placements[index];
             if matches!(
                 placement,
-                Placement::Inline | Placement::Copy { .. } | Placement::Probe
+                Placement::Inline | Placement::Copy { .. } | Placement::Wrapped | Placement::Probe
             ) {
                 placement.clone_from(&to);
             }
@@ -217,7 +228,7 @@ impl<'a> Plan<'a> {
         let (site, reach) = match &self.placements[index] {
             Placement::Inline => (self.sites[index], self.sites[index]),
             Placement::Copy { marked: true } => (entry, self.sites[index]),
-            Placement::Copy { marked: false } => (entry, entry),
+            Placement::Copy { marked: false } | Placement::Wrapped => (entry, entry),
             Placement::Probe | Placement::Alone => return Fate::Alone,
             Placement::Unviable(reason) => return Fate::Unviable(reason.clone()),
             Placement::SameValue => return Fate::SameValue,

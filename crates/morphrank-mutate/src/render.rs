@@ -159,25 +159,38 @@ impl Renderer<'_> {
         let mut before = Labelled::new(format!(
             "match {RUNTIME_CRATE}::enter({function}, &mut 0) {{ "
         ));
+        // What makes a value the right side of each wrapped mutant so far.
+        let (mut right, mut ends) = (String::new(), String::new());
         for &mutant in &self.plan.members[function] {
-            if matches!(self.plan.placements[mutant], Placement::Copy { .. }) {
-                let body = self.edited(mutant, outline.body.clone(), Some(outline));
-                before.push(
-                    &format!("{} => return {{ {body} }}, ", arm(mutant)),
-                    Zone::Copy(mutant),
-                );
-            }
+            let body = || self.edited(mutant, outline.body.clone(), Some(outline));
+            let value = match self.plan.placements[mutant] {
+                Placement::Copy { .. } => format!("{{ {} }}", body()),
+                Placement::Wrapped => {
+                    let value = format!(
+                        "{right}{RUNTIME_CRATE}::Either::Left({{ {} }}){ends}",
+                        body()
+                    );
+                    right += &format!("{RUNTIME_CRATE}::Either::Right(");
+                    ends += ")";
+                    value
+                }
+                _ => continue,
+            };
+            before.push(
+                &format!("{} => return {value}, ", arm(mutant)),
+                Zone::Copy(mutant),
+            );
         }
         // The braces keep the body's own items away from the copies.
         let (open, close) = if before.labels.is_empty() {
-            ("", "")
+            (String::new(), String::new())
         } else {
-            ("{ ", " }")
+            (format!("{right}{{ "), format!(" }}{ends}"))
         };
         before.text += &format!("_ => {{}} }}; {open}");
         self.wraps.push(Wrap {
             before,
-            ..Wrap::around(outline.body.clone(), "", close)
+            ..Wrap::around(outline.body.clone(), "", &close)
         });
     }
 

@@ -8,6 +8,8 @@
 
 #[cfg(feature = "linked")]
 pub mod cases;
+#[cfg(feature = "linked")]
+mod either;
 #[cfg(all(
     feature = "linked",
     target_env = "gnu",
@@ -20,6 +22,8 @@ mod slot;
 #[cfg(feature = "linked")]
 mod switch;
 
+#[cfg(feature = "linked")]
+pub use either::Either;
 pub use server::{fix_addresses, serve};
 pub use slot::*;
 #[cfg(feature = "linked")]
@@ -27,8 +31,9 @@ pub use switch::{at, enter, tick};
 
 /// This crate's files, by name.
 #[cfg(not(feature = "linked"))]
-pub const SOURCES: [(&str, &str); 7] = [
+pub const SOURCES: [(&str, &str); 8] = [
     ("cases.rs", include_str!("cases.rs")),
+    ("either.rs", include_str!("either.rs")),
     ("lib.rs", include_str!("lib.rs")),
     ("interpose.rs", include_str!("interpose.rs")),
     ("linux.rs", include_str!("linux.rs")),

@@ -9,13 +9,26 @@ use crate::syntax::any_word;
 /// A body cannot be copied if the rest of the program can tell: through the hidden type of an
 /// `impl Trait`, through an item that reaches out of it, or through its line numbers.
 pub(crate) fn is_copyable(signature: &Signature, block: &Block) -> bool {
+    keeps_to_itself(block) && !any_word(signature.output.to_token_stream(), &|word| word == "impl")
+}
+
+/// It returns `impl Iterator` over a named type, from its last expression alone, so that the
+/// result can be wrapped in a type that also holds other iterators.
+pub(crate) fn is_wrappable(signature: &Signature, block: &Block) -> bool {
+    let output = signature.output.to_token_stream().to_string();
+    let rest = output.strip_prefix("-> impl Iterator <");
+    rest.is_some_and(|it| !it.contains("impl "))
+        && signature.constness.is_none()
+        && keeps_to_itself(block)
+        && !any_word(block.to_token_stream(), &|word| word == "return")
+}
+
+fn keeps_to_itself(block: &Block) -> bool {
     let mut items = InnerItems::default();
     items.visit_block(block);
     let is_local = |name: &str| items.names.iter().any(|it| it == name);
     let reaches_out = |head: &proc_macro2::TokenStream| !any_word(head.clone(), &is_local);
-    !(items.shows_outside
-        || items.impl_heads.iter().any(reaches_out)
-        || any_word(signature.output.to_token_stream(), &|word| word == "impl"))
+    !(items.shows_outside || items.impl_heads.iter().any(reaches_out))
 }
 
 #[derive(Default)]

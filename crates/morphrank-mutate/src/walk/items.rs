@@ -121,6 +121,7 @@ impl Walk<'_> {
             body: statements(block),
             const_keyword: signature.constness.as_ref().map(bytes),
             copyable: body::is_copyable(signature, block),
+            wrappable: body::is_wrappable(signature, block),
             condition,
             ticks: Vec::new(),
         });

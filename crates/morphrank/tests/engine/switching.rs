@@ -166,6 +166,33 @@ fn a_later_move_error_behind_type_errors_is_traced_to_its_mutant() {
 }
 
 #[test]
+fn new_bodies_of_iterators_need_no_build_of_their_own_and_get_the_verdicts_of_one() {
+    let source = "
+        pub fn pairs<'a>(all: &'a mut [u8]) -> impl Iterator<Item = (u8, bool)> + Clone + 'a {
+            all[0] = 1;
+            all.iter().map(|&it| (it, it > 1))
+        }
+        #[test] fn counts() { assert_eq!(pairs(&mut [0]).count(), 1) }
+        #[test] fn starts() { assert!(pairs(&mut [0]).all(|it| it.0 == 1)) }";
+    let awkward = "
+        pub struct NoDefault;
+        pub fn plain() -> impl Iterator<Item = NoDefault> { None.into_iter() }
+        pub fn shown() -> impl Iterator<Item = u8> + std::fmt::Debug { 0..2 }
+        pub fn counted() -> impl Iterator<Item = std::rc::Rc<u8>> { (0..2).map(std::rc::Rc::new) }
+        pub fn sent() -> usize { std::thread::scope(|it| { let all = counted(); it.spawn(|| all.count()).join().unwrap() }) }
+        #[test] fn calls() { assert_eq!(plain().count() + shown().count() + sent(), 4) }";
+    let fixture = Fixture::library(source);
+    let simple = fixture.run(&["--operators=cargo-mutants", "--verify=3"]);
+    assert!(
+        !simple.printed.stderr.contains("alone"),
+        "{}",
+        simple.printed.stderr
+    );
+    fixture.write("src/lib.rs", awkward);
+    fixture.run(&["--operators=cargo-mutants", "--verify=20"]);
+}
+
+#[test]
 fn the_body_of_a_function_with_an_opaque_type_can_be_replaced() {
     let replaced = "replace evens -> impl Iterator<Item = u32> with ::std::iter";
     BLAME.assert_verdicts(
