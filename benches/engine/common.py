@@ -3,10 +3,13 @@
 import argparse
 import json
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 FETCHING_MANIFEST = """\
@@ -75,6 +78,11 @@ def copy_crate(crate: str, destination: Path) -> Path:
     shutil.copytree(source, destination, symlinks=True, ignore=leftovers)
     output_of(["cargo", "fetch"], destination)
     return destination
+
+
+def run_info(run_folder: Path) -> dict[str, Any]:
+    with closing(sqlite3.connect(run_folder / "results.db")) as results:
+        return json.loads(results.execute("SELECT json FROM info").fetchone()[0])
 
 
 def table_row(cells: list[str]) -> str:

@@ -44,7 +44,7 @@ def check(binary: str, crate: Crate, verify: int, folder: Path) -> tuple[list[st
     label = f"{crate.name} {crate.version}"
     row = [label, crate.chosen_for, f"`{crate.flags}`" if crate.flags else "none"]
     program = copy_crate(f"{crate.name}@{crate.version}", folder / crate.name)
-    command = [binary, "run", "--verify", str(verify), *crate.flags.split()]
+    command = [binary, "run", "--verify", str(verify), "--cache", str(folder / "cache"), *crate.flags.split()]
     done = subprocess.run(command, cwd=program, capture_output=True, text=True)
     verified = re.search(r"^Verified (.*) as plain edits", done.stdout, re.MULTILINE)
     if done.returncode != 0 or not verified:

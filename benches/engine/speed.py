@@ -7,51 +7,20 @@ mutant's name or verdict, or if morphrank misses its goal for speed or memory.
 """
 
 import argparse
-import json
-import os
-import re
-import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import threading
-import time
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from common import ROOT, add_binary_flag, copy_crate, morphrank_binary, output_of, table_head, table_row
+from common import add_binary_flag, copy_crate, morphrank_binary, output_of, table_head, table_row
+from timing import Cost, conditions, install_cargo_mutants, measure, run_cargo_mutants, run_morphrank
 
 DEFAULT_CRATES = ["strsim@0.11.1", "semver@1.0.26"]
-CARGO_MUTANTS_VERSION = "27.1.0"
 GOAL_MATRIX_SPEEDUP = 12
 GOAL_FIRST_KILL_SPEEDUP = 25
 GOAL_MEGABYTES = 200
-# cargo-mutants has no memory limit of its own, and some mutants allocate without end.
-ADDRESS_SPACE_KIB = 4 << 20
-# cargo-mutants exits with these when mutants were missed or timed out.
-CARGO_MUTANTS_FINISHED = (0, 2, 3)
-MEMORY_POLL_SECONDS = 0.01
-# Each of these would let one run reuse another's build.
-BUILD_CACHE_VARIABLES = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "RUSTC_WRAPPER")
-# morphrank's statuses and cargo-mutants' result files, in the terms that they have in common.
-VERDICTS = {
-    "killed": "detected",
-    "caught": "detected",
-    "timeout": "detected",
-    "missed": "missed",
-    "survived": "missed",
-    "unreached": "missed",
-    "not_built": "missed",
-}
-
-Verdicts = Counter[tuple[str, str]]
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
 
 
 class Comparison(NamedTuple):
@@ -74,64 +43,6 @@ class Comparison(NamedTuple):
     @property
     def megabytes(self) -> float:
         return max(self.matrix.megabytes, self.first_kill.megabytes)
-
-
-def install_cargo_mutants() -> None:
-    """Puts the pinned version on the PATH, and leaves any other that the user has alone."""
-    private = ROOT / "target" / "tools"
-    os.environ["PATH"] = f"{private / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    if shutil.which("cargo-mutants"):
-        if output_of(["cargo-mutants", "mutants", "--version"], ROOT).split()[-1] == CARGO_MUTANTS_VERSION:
-            return
-    print(f"installing cargo-mutants into {private}", file=sys.stderr)
-    package = f"cargo-mutants@{CARGO_MUTANTS_VERSION}"
-    output_of(["cargo", "install", "--locked", "--root", str(private), package], ROOT)
-
-
-def peak_megabytes(pid: int) -> float:
-    """Of this process alone: the figure from `wait4` would be that of its largest rustc."""
-    try:
-        peak = re.search(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text())
-    except (FileNotFoundError, ProcessLookupError):
-        return 0.0
-    return int(peak[1]) * 1024 / 1e6 if peak else 0.0
-
-
-def measure(command: list[str], program: Path, finished: tuple[int, ...] = (0,)) -> Cost:
-    environment = {name: value for name, value in os.environ.items() if name not in BUILD_CACHE_VARIABLES}
-    environment["RUST_BACKTRACE"] = "0"
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=program, env=environment, stdout=log, stderr=log)
-        # The peak is gone once the process ends, so it is read until then.
-        waiter = threading.Thread(target=process.wait)
-        waiter.start()
-        megabytes = 0.0
-        while waiter.is_alive():
-            megabytes = max(megabytes, peak_megabytes(process.pid))
-            waiter.join(MEMORY_POLL_SECONDS)
-        seconds = time.perf_counter() - start
-        if process.returncode not in finished:
-            log.seek(0)
-            sys.exit(f"`{' '.join(command)}` exited with {process.returncode}:\n{log.read()}")
-    return Cost(seconds, megabytes)
-
-
-def run_cargo_mutants(program: Path, flags: list[str]) -> tuple[Cost, Verdicts]:
-    limited = ["sh", "-c", f'ulimit -v {ADDRESS_SPACE_KIB} && exec "$@"', "sh"]
-    command = ["cargo-mutants", "mutants", *flags, "--cap-lints", "true", "--", "--lib", "--tests"]
-    cost = measure(limited + command, program, CARGO_MUTANTS_FINISHED)
-    return cost, Counter(
-        (name, VERDICTS.get(outcome, outcome))
-        for outcome in ("caught", "timeout", "missed", "unviable")
-        for name in (program / "mutants.out" / f"{outcome}.txt").read_text().splitlines()
-    )
-
-
-def run_morphrank(binary: str, program: Path, flags: list[str]) -> tuple[Cost, Verdicts]:
-    cost = measure([binary, "run", "--operators", "cargo-mutants", *flags], program)
-    mutants = json.loads((program / "morphrank.out" / "mutants.json").read_text())
-    return cost, Counter((it["name"], VERDICTS.get(it["status"], it["status"])) for it in mutants)
 
 
 def count_common_mutants(binary: str, program: Path, filters: list[str]) -> int:
@@ -170,13 +81,6 @@ def compare(binary: str, crate: str, filters: list[str], jobs: int, folder: Path
     return Comparison(crate, mutants, cargo_mutants, matrix, first_kill, floor, disagreements)
 
 
-def hardware() -> str:
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    gibibytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    cores = len(os.sched_getaffinity(0))
-    return f"{model[1] if model else os.uname().machine}, {cores} cores, {gibibytes:.0f} GiB"
-
-
 def print_table(results: list[Comparison], matrix_speedup: float, first_kill_speedup: float) -> None:
     ours = ["Complete matrix", "Speed-up", "`--first-kill`", "Speed-up", "morphrank's memory"]
     print(table_head(["Crate", "Mutants", "cargo-mutants", *ours, "One `cargo test`"]))
@@ -209,8 +113,7 @@ def main() -> None:
     matrix_speedup = statistics.geometric_mean(it.matrix_speedup for it in results)
     first_kill_speedup = statistics.geometric_mean(it.first_kill_speedup for it in results)
     print_table(results, matrix_speedup, first_kill_speedup)
-    rustc = output_of(["rustc", "--version"], ROOT).strip()
-    print(f"\n{hardware()}; {args.jobs} jobs; {rustc}; cargo-mutants {CARGO_MUTANTS_VERSION}", flush=True)
+    print(f"\n{conditions(args.jobs)}", flush=True)
 
     problems = [line for it in results for line in it.disagreements]
     # The goals for speed are set for these crates, whole: on a few mutants the first build dominates.

@@ -22,7 +22,7 @@ use crate::{Error, Program, Result, Settings};
 /// Says which compiler and which morphrank made the build.
 const STAMP_FILE: &str = "stamp";
 /// What stays between runs. The first two also stay when the stamp has changed.
-const KEPT: [&str; 8] = [
+const KEPT: [&str; 9] = [
     cache::LOCK_FILE,
     cache::OWNER_FILE,
     STAMP_FILE,
@@ -31,6 +31,7 @@ const KEPT: [&str; 8] = [
     "runtime",
     "units",
     "harness",
+    "generated",
 ];
 /// With less than this, a test may fail only because it cannot write.
 const LEAST_FREE_BYTES: u64 = 4 << 20;
