@@ -3,6 +3,8 @@
 mod commands;
 mod exit;
 mod progress;
+#[cfg(test)]
+mod reference;
 mod run_folder;
 mod time;
 
