@@ -27,14 +27,17 @@ pub(crate) fn assemble(run: &mut Run, program: &Program, columns: &[Column], mut
         row.cells
             .iter_mut()
             .for_each(|cell| cell.relation = numbers[cell.relation as usize]);
+        // Where failures are counted, the subject that fails most often stands for the relation.
+        let rate = |cell: &Cell| std::cmp::Reverse(cell.failure_rate().map(f64::to_bits));
         row.cells
-            .sort_by_key(|cell| (cell.relation, weakness(cell)));
+            .sort_by_key(|cell| (cell.relation, rate(cell), weakness(cell)));
         row.cells.dedup_by_key(|cell| cell.relation);
     }
     run.rows = rows;
     if run.info.shard.is_none() && run.info.rows_left == 0 {
         warn_of_idle_relations(run);
     }
+    crate::oracle::describe(&mut run.info, columns);
     mark_equivalents(run, program);
 
     let mut sources = BTreeMap::new();

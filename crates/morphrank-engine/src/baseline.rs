@@ -73,7 +73,7 @@ pub(crate) fn measure(
             }) => {
                 baseline.warnings.extend(warnings);
                 baseline.columns.push(Column {
-                    cases: Some(cases),
+                    cases: Some(*cases),
                     ..Column::new(test, request.seed, unmutated)
                 });
             }

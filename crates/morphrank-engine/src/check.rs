@@ -2,8 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use morphrank_matrix::FittedOracle;
+
 use crate::cargo::Cargo;
 use crate::cells::{Binaries, Ending, Pool, Request, Worker, Workshop};
+use crate::oracle::{self, Asker};
 use crate::scratch::Scratch;
 use crate::suite::{self, Test};
 use crate::survey::{self, Survey};
@@ -14,6 +17,29 @@ use crate::{Program, Progress, Result, Settings};
 pub struct Checked {
     pub name: String,
     pub verdict: Verdict,
+    /// Of an oracle: the model that it judged by.
+    pub model: Option<FittedOracle>,
+    pub notes: Vec<String>,
+}
+
+/// What learned oracles are to do.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Models<'a> {
+    /// An oracle that has none here is fitted on the program as it is.
+    pub saved: &'a [FittedOracle],
+    /// How many inputs to evolve, for each RMO.
+    pub search: u32,
+}
+
+impl Checked {
+    pub(crate) fn new(name: String, verdict: Verdict) -> Self {
+        Self {
+            name,
+            verdict,
+            model: None,
+            notes: Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -32,6 +58,7 @@ pub fn check(
     settings: &Settings,
     order: &[String],
     budget: Option<Duration>,
+    models: Models<'_>,
     progress: &dyn Progress,
 ) -> Result<Vec<Checked>> {
     progress.phase("building", None);
@@ -55,21 +82,40 @@ pub fn check(
             .unwrap_or(order.len())
     };
     tests.sort_by_cached_key(|test| (position(test), test.declared.as_ref().map(|it| it.line)));
+    tests
+        .iter_mut()
+        .filter_map(|it| it.declared.as_mut())
+        .for_each(|it| it.fresh_inputs = 0);
     progress.phase("checking", Some(tests.len()));
     let deadline = budget.map(|budget| Instant::now() + budget);
     let check_one = |test: &Test| {
-        let verdict = judge(
-            &mut pool.worker(0),
-            &binaries,
-            test,
+        let (worker, request) = (
+            &mut *pool.worker(0),
             Request::unmutated(settings, settings.seed),
-            deadline,
-        )?;
+        );
+        let unsaved = oracle::restore(test, models.saved)?;
+        let verdict = judge(worker, &binaries, test, request, deadline)?;
+        let mut checked = Checked::new(test.label(), verdict);
+        let fitted = test.declared.as_ref().filter(|it| it.fitted().is_some());
+        if let Some(declared) = fitted.filter(|_| checked.verdict != Verdict::OverBudget) {
+            checked.model = declared.fitted().cloned();
+            checked.notes.extend(unsaved);
+            let left = deadline.map(|it| it.saturating_duration_since(Instant::now()));
+            let wall = left.map_or(request.wall, |it| {
+                it.min(request.wall).max(Duration::from_millis(1))
+            });
+            let request = &Request { wall, ..request };
+            let mut asker = Asker {
+                worker,
+                binaries: &binaries,
+                test,
+                declared,
+                request,
+            };
+            checked.notes.extend(asker.search(models.search)?);
+        }
         progress.step();
-        Ok(Checked {
-            name: test.label(),
-            verdict,
-        })
+        Ok(checked)
     };
     tests.iter().map(check_one).collect()
 }

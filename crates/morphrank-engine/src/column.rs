@@ -44,6 +44,8 @@ pub(crate) struct Cases {
     pub drawing: Set,
     /// Those of them that run once, before any mutant is on.
     pub initialising: Set,
+    /// On the unmutated program: how many inputs failed, and how many ran.
+    pub false_alarms: (u32, u32),
 }
 
 impl Column {
@@ -84,10 +86,8 @@ impl Column {
             .filter(|_| !cases.stateful)
             .and_then(|it| cases.by_site.get(&it.reach));
         Some(Order {
-            task,
-            relation: declared.relation,
             fuel: request.fuel.unwrap_or(0),
-            cases: reaching.unwrap_or(&cases.usable).clone(),
+            ..declared.order(task, reaching.unwrap_or(&cases.usable).clone())
         })
     }
 

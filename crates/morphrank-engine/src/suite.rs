@@ -9,6 +9,7 @@ use morphrank_matrix::TestOrigin;
 use crate::cargo::TestBinary;
 use crate::cells::Pool;
 use crate::declared::is_subject_test;
+use crate::oracle::Learned;
 use crate::reuse::files_in;
 use crate::{Error, Program, Result, Settings};
 
@@ -24,12 +25,18 @@ pub(crate) struct Test {
 }
 
 /// A declared relation on one subject, whose harness is the test.
+#[derive(Default)]
 pub(crate) struct Declared {
     pub subject: String,
     /// Among the subject's relations.
     pub relation: usize,
     pub cases: u32,
+    /// The cases, and after them any spares.
+    pub drawn: u32,
+    pub fresh_inputs: u32,
     pub tolerate: f64,
+    pub false_alarms: Option<f64>,
+    pub learned: Option<Learned>,
     /// Where it is in the config.
     pub line: usize,
     /// Of its code and its subject's.
@@ -189,7 +196,11 @@ fn declared(program: &Program) -> Vec<Test> {
                     subject: subject.name.clone(),
                     relation: number,
                     cases: study.cases,
+                    drawn: study.drawn_for(relation),
+                    fresh_inputs: study.fresh_inputs,
                     tolerate: relation.tolerate,
+                    false_alarms: relation.false_alarms,
+                    learned: Learned::of(subject, relation),
                     line: relation.line(),
                     hash: hashes[number],
                 }),

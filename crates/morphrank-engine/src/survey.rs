@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
-use morphrank_harness::protocol::{Order, Reply, Set, Task};
+use morphrank_harness::protocol::{Reply, Set, Task};
+use morphrank_learn::regression::most_alarms;
+use morphrank_matrix::Cause;
 
 use crate::Result;
 use crate::cells::{Attempt, Binaries, Ending, Request, Worker};
 use crate::column::Cases;
+use crate::oracle::{Asker, Refusal, indented};
 use crate::suite::{Declared, Test};
 
 /// Below this share of accepted cases, a precondition gets a warning.
@@ -15,7 +18,7 @@ const FEW_ACCEPTED: f64 = 0.1;
 pub(crate) enum Survey {
     Usable {
         unmutated: Attempt,
-        cases: Cases,
+        cases: Box<Cases>,
         warnings: Vec<String>,
     },
     /// It fails more often than is tolerated. The text follows the relation's name.
@@ -36,39 +39,27 @@ pub(crate) fn survey(
     declared: &Declared,
     request: &Request,
 ) -> Result<Survey> {
-    let order = |task: Task, cases: Set| Order {
-        task,
-        relation: declared.relation,
-        fuel: 0,
-        cases,
+    let asker = &mut Asker {
+        worker,
+        binaries,
+        test,
+        declared,
+        request,
     };
-    let answer = worker.ask(binaries, test, request, order(Task::Survey, Set::default()))?;
-    let mut values = |task: Task, case: u32| {
-        let answer = worker.ask(binaries, test, request, order(task, Set::from_iter([case])))?;
-        Ok::<String, crate::Error>(
-            answer
-                .values()
-                .unwrap_or_default()
-                .lines()
-                .map(|it| format!("\n      {it}"))
-                .collect(),
-        )
-    };
+    if let Some(refusal) = asker.fit()? {
+        return Ok(refusal.into());
+    }
+    let answer = asker.ask(Task::Survey, 0..declared.drawn)?;
     if answer.ending != Ending::Passed {
-        let input = answer
-            .case
-            .map(|case| values(Task::Describe, case))
-            .transpose()?
-            .unwrap_or_default();
-        let reason = format!(
-            "fails on the unmutated program: {}{input}",
-            answer.ending.describe()
-        );
-        return Ok(if answer.ending == Ending::OutOfTime {
-            Survey::Unfinished(reason)
-        } else {
-            Survey::Violated(reason)
-        });
+        let input = answer.case.map(|case| values(asker, Task::Describe, case));
+        let input = input.transpose()?.unwrap_or_default();
+        return Ok(Survey::from(Refusal {
+            reason: format!(
+                "fails on the unmutated program: {}{input}",
+                answer.ending.describe()
+            ),
+            is_out_of_time: answer.ending == Ending::OutOfTime,
+        }));
     }
 
     let (mut cases, mut accepted, mut failing) = (Cases::default(), Set::default(), Set::default());
@@ -88,22 +79,32 @@ pub(crate) fn survey(
         }
     }
 
-    let (label, tried, failed) = (test.label(), accepted.count(), failing.count());
+    let without_spares = |set: &Set| set.iter().filter(|&it| it < declared.cases).count() as u32;
+    let (label, tried, failed) = (
+        test.label(),
+        without_spares(&accepted),
+        without_spares(&failing),
+    );
     let mut warnings = Vec::new();
-    if let Some(first) = failing.iter().next() {
+    if let Some(first) = failing.iter().next().filter(|_| failed > 0) {
         let finding = format!("fails on {failed} of {tried} inputs of the unmutated program");
-        let example = values(Task::Shrink, first)?;
-        if failed == tried || f64::from(failed) > declared.tolerate * f64::from(tried) {
-            return Ok(Survey::Violated(format!("{finding}, such as:{example}")));
+        if let Some(rate) = declared.false_alarms {
+            if let Some(reason) = beyond_chance(asker, &failing, (failed, tried), rate)? {
+                return Ok(Survey::Violated(format!("{finding}{reason}")));
+            }
+        } else {
+            let example = values(asker, Task::Shrink, first)?;
+            if failed == tried || f64::from(failed) > declared.tolerate * f64::from(tried) {
+                return Ok(Survey::Violated(format!("{finding}, such as:{example}")));
+            }
+            warnings.push(format!(
+                "{label} {finding}. That is tolerated, and they are dropped. One of them:{example}"
+            ));
         }
-        warnings.push(format!(
-            "{label} {finding}. That is tolerated, and they are dropped. One of them:{example}"
-        ));
-        cases
-            .by_site
-            .values_mut()
-            .for_each(|set| *set = set.iter().filter(|&it| !failing.contains(it)).collect());
-        cases.by_site.retain(|_, set| set.count() > 0);
+    }
+    if tried == 0 && declared.learned.is_some() {
+        let reason = "has no input whose features lie in the range that its model was fitted on";
+        return Ok(Survey::Violated(reason.to_owned()));
     }
     if tried == 0 {
         return Ok(Survey::Empty);
@@ -111,10 +112,23 @@ pub(crate) fn survey(
     if f64::from(tried) < FEW_ACCEPTED * f64::from(declared.cases) {
         warnings.push(format!("{label}: `when` accepts only {tried} of {} inputs; change `input` to give more that fit", declared.cases));
     }
-    cases.usable = accepted
-        .iter()
-        .filter(|&it| !failing.contains(it))
-        .collect();
+    // Spares come last, so they count only as far as they replace false alarms.
+    let passing = accepted.iter().filter(|&it| !failing.contains(it));
+    cases.usable = passing.take(tried as usize).collect();
+    if cases.usable != accepted {
+        let usable = &cases.usable;
+        let keep_usable =
+            |set: &mut Set| *set = set.iter().filter(|&it| usable.contains(it)).collect();
+        cases.by_site.values_mut().for_each(keep_usable);
+        cases.by_site.retain(|_, set| set.count() > 0);
+    }
+    cases.false_alarms = match declared.fresh_inputs {
+        0 => (failed, tried),
+        count => match asker.false_alarms(count)? {
+            Ok(counts) => counts,
+            Err(refusal) => return Ok(refusal.into()),
+        },
+    };
     let mut reach: Vec<u32> = cases.by_site.keys().copied().collect();
     reach.sort_unstable();
     let unmutated = Attempt {
@@ -127,7 +141,45 @@ pub(crate) fn survey(
     };
     Ok(Survey::Usable {
         unmutated,
-        cases,
+        cases: Box::new(cases),
         warnings,
     })
+}
+
+/// Why the failures of a statistical relation are more than false alarms, if they are.
+fn beyond_chance(
+    asker: &mut Asker<'_, '_>,
+    failing: &Set,
+    (failed, tried): (u32, u32),
+    rate: f64,
+) -> Result<Option<String>> {
+    let most = most_alarms(tried, rate);
+    for case in failing.iter() {
+        let answer = asker.ask(Task::Run, [case])?;
+        let example = indented(&answer.values().unwrap_or_default());
+        if failed > most {
+            return Ok(Some(format!(
+                ", where false alarms explain at most {most}, such as:{example}"
+            )));
+        } else if matches!(answer.ending, Ending::Failed(Cause::Panic, _)) {
+            return Ok(Some(format!(", and a panic is no false alarm:{example}")));
+        }
+    }
+    Ok(None)
+}
+
+fn values(asker: &mut Asker<'_, '_>, task: Task, case: u32) -> Result<String> {
+    Ok(indented(
+        &asker.ask(task, [case])?.values().unwrap_or_default(),
+    ))
+}
+
+impl From<Refusal> for Survey {
+    fn from(refusal: Refusal) -> Self {
+        if refusal.is_out_of_time {
+            Self::Unfinished(refusal.reason)
+        } else {
+            Self::Violated(refusal.reason)
+        }
+    }
 }

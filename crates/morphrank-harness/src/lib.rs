@@ -19,5 +19,6 @@ macro_rules! sources {
 pub const SOURCES: &[(&str, &str)] = sources!(
     "lib.rs" "protocol.rs" "linked/mod.rs" "linked/abilities.rs" "linked/compare.rs"
     "linked/follow_ups.rs" "linked/session.rs" "linked/subject.rs"
+    "linked/oracle.rs" "linked/search.rs" "linked/tally.rs"
     "model/mod.rs" "model/curve.rs" "model/trees.rs"
 );

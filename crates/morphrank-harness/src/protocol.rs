@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::model::Observation;
+
 /// Names the folder that holds [`ORDERS_FILE`] and [`REPLIES_FILE`].
 pub const FOLDER_VARIABLE: &str = "MORPHRANK_EXCHANGE";
 /// The seed from which the cases are drawn.
@@ -65,7 +67,7 @@ impl FromStr for Set {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Task {
-    /// Run every case, and say what each reaches. The order's cases are ignored.
+    /// Run the cases, and say what each reaches.
     Survey,
     /// Run the cases until one fails.
     Run,
@@ -75,6 +77,14 @@ pub enum Task {
     Shrink,
     /// Print the inputs of the one case.
     Describe,
+    /// Draw these cases from a stream of their own, and say which fail.
+    Afresh,
+    /// Draw them from another, and tell what an oracle sees of each.
+    Observe,
+    /// Evolve as many inputs as there are cases, away from an oracle's model.
+    Search,
+    /// Call the subject on each case, and tell its output and its counts. No relation is run.
+    Record,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -85,13 +95,15 @@ pub struct Order {
     /// For each case; 0 is no limit.
     pub fuel: u64,
     pub cases: Set,
+    /// For an oracle: its threshold, and after it any curve.
+    pub model: String,
 }
 
 impl Order {
     pub fn encode(&self) -> String {
         format!(
-            "{} {} {} {}\n",
-            self.task as usize, self.relation, self.fuel, self.cases
+            "{} {} {} {} {}\n",
+            self.task as usize, self.relation, self.fuel, self.cases, self.model
         )
     }
 
@@ -102,18 +114,47 @@ impl Order {
             Task::Count,
             Task::Shrink,
             Task::Describe,
+            Task::Afresh,
+            Task::Observe,
+            Task::Search,
+            Task::Record,
         ];
-        let mut words = line.split(' ');
+        let mut words = line.splitn(5, ' ');
         Some(Self {
             task: *tasks.get(words.next()?.parse::<usize>().ok()?)?,
             relation: words.next()?.parse().ok()?,
             fuel: words.next()?.parse().ok()?,
             cases: words.next()?.parse().ok()?,
+            model: words.next()?.to_owned(),
         })
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// How often a counter was passed; with `caller`, how often that function called this one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Count {
+    pub counter: u32,
+    pub caller: Option<u32>,
+    pub times: u64,
+}
+
+impl Count {
+    fn encode(&self) -> String {
+        let caller = self.caller.map(|it| format!(":{it}")).unwrap_or_default();
+        format!("{}:{}{caller},", self.counter, self.times)
+    }
+
+    fn decode(text: &str) -> Option<Self> {
+        let mut parts = text.split(':');
+        Some(Self {
+            counter: parts.next()?.parse().ok()?,
+            times: parts.next()?.parse().ok()?,
+            caller: parts.next().map(str::parse).transpose().ok()?,
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
     /// A later one for the same order takes its place.
     Failure {
@@ -139,6 +180,18 @@ pub enum Reply {
     },
     /// Drawing the cases panicked.
     Undrawable(String),
+    /// One case: one observation, or two for a pair of inputs.
+    Observed(Vec<Observation>),
+    /// The input that strays furthest so far, and its values.
+    Furthest {
+        stray: f64,
+        text: String,
+    },
+    /// One call of the subject.
+    Execution {
+        counts: Vec<Count>,
+        output: String,
+    },
     /// The order is finished.
     Done,
 }
@@ -159,6 +212,15 @@ impl Reply {
             Self::Stateful => "stateful ".to_owned(),
             Self::Cost { fuel, micros } => format!("cost {fuel} {micros}"),
             Self::Undrawable(text) => format!("undrawable {text}"),
+            Self::Observed(seen) => {
+                let words: Vec<String> = seen.iter().map(encode_observation).collect();
+                format!("observed {}", words.join(" "))
+            }
+            Self::Furthest { stray, text } => format!("furthest {stray:e} {text}"),
+            Self::Execution { counts, output } => {
+                let counts: String = counts.iter().map(Count::encode).collect();
+                format!("execution {counts} {output}")
+            }
             Self::Done => "done ".to_owned(),
         };
         line.replace('\n', BREAK) + "\n"
@@ -185,8 +247,34 @@ impl Reply {
                 micros: words.next()?.parse().ok()?,
             },
             "undrawable" => Self::Undrawable(rest.to_owned()),
+            "observed" => Self::Observed(words.map(decode_observation).collect::<Option<_>>()?),
+            "furthest" => Self::Furthest {
+                stray: words.next()?.parse().ok()?,
+                text: rest.split_once(' ')?.1.to_owned(),
+            },
+            "execution" => Self::Execution {
+                counts: words
+                    .next()?
+                    .split_terminator(',')
+                    .map(Count::decode)
+                    .collect::<Option<_>>()?,
+                output: rest.split_once(' ')?.1.to_owned(),
+            },
             "done" => Self::Done,
             _ => return None,
         })
     }
+}
+
+fn encode_observation(seen: &Observation) -> String {
+    let numbers = seen.features.iter().chain([&seen.output]);
+    let numbers: Vec<String> = numbers.map(|it| format!("{it:e}")).collect();
+    numbers.join(",")
+}
+
+fn decode_observation(word: &str) -> Option<Observation> {
+    let numbers = word.split(',').map(|it| it.parse().ok());
+    let mut features: Vec<f64> = numbers.collect::<Option<_>>()?;
+    let output = features.pop()?;
+    Some(Observation { features, output })
 }

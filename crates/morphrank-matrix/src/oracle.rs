@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::Cell;
 
 /// One oracle on one subject, fitted on the unmutated program.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FittedOracle {
     pub name: String,
     pub subject: String,

@@ -52,7 +52,7 @@ pub struct RunInfo {
     /// No run has finished in this folder yet.
     pub unfinished: bool,
     pub oracles: Vec<crate::FittedOracle>,
-    /// Empty unless the run measured them.
+    /// Of each declared relation, on each of its subjects.
     pub false_alarms: Vec<crate::FalseAlarms>,
 }
 

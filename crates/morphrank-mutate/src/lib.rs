@@ -5,6 +5,7 @@
 
 mod attributes;
 mod blame;
+mod counters;
 mod diff;
 mod digest;
 mod discover;
@@ -25,6 +26,7 @@ pub mod tree;
 mod walk;
 
 pub use blame::{CompileError, ErrorSpan};
+pub use counters::{Place, with_counters};
 pub use diff::{DiffError, FileChange, parse_diff};
 pub use digest::{Body, FileDigest, TestDigest, digest, hash};
 pub use discover::{Options, Sources, discover};

@@ -13,6 +13,7 @@ use crate::{Output, Report};
 /// A float cannot break across pages, so a longer table is a `longtable`.
 const MOST_FLOATING_ROWS: usize = 20;
 const MOST_ROWS: usize = 500;
+const MOST_MODEL_PLOTS: usize = 4;
 const MOST_CAVEATS: usize = 20;
 const LONGEST_CODE: usize = 120;
 /// Starts each file, so that any one can be used alone.
@@ -59,6 +60,13 @@ pub(crate) fn chapter(report: &Report) -> Vec<Output> {
             chapter.table(table, "gives the values");
         }
         figure::of_finding(finding).inspect(|figure| chapter.figure(figure));
+    }
+    if let Some(table) = tables::models(report) {
+        chapter.section("Learned oracles");
+        chapter.table(table, "lists the models");
+        figure::of_models(report)
+            .take(MOST_MODEL_PLOTS)
+            .for_each(|it| chapter.figure(&it));
     }
     let caveats = content::caveats(report);
     if !caveats.is_empty() {

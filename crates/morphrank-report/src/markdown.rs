@@ -8,6 +8,7 @@ use crate::{Output, Report};
 
 const RELATIONS: usize = 20;
 const SURVIVORS: usize = 10;
+const MODEL_PLOTS: usize = 4;
 const CAVEATS: usize = 20;
 /// With the limits above, this keeps a summary far below the 1 MiB that GitHub takes.
 const LONGEST_CODE: usize = 300;
@@ -54,6 +55,13 @@ impl Document {
         self.blocks.push("## Relations".into());
         self.table(&tables::relations(report, Reference::Name).cut(RELATIONS));
         self.survivors(report);
+        if let Some(table) = tables::models(report) {
+            self.blocks.push("## Learned oracles".into());
+            self.table(&table.cut(RELATIONS));
+            figure::of_models(report)
+                .take(MODEL_PLOTS)
+                .for_each(|it| self.figure(&it));
+        }
         self.experiment(report);
         let caveats = content::caveats(report);
         if !caveats.is_empty() {

@@ -9,6 +9,8 @@
 #[cfg(feature = "linked")]
 pub mod cases;
 #[cfg(feature = "linked")]
+pub mod counts;
+#[cfg(feature = "linked")]
 mod either;
 #[cfg(all(
     feature = "linked",
@@ -31,9 +33,10 @@ pub use switch::{at, enter, tick};
 
 /// This crate's files, by name.
 #[cfg(not(feature = "linked"))]
-pub const SOURCES: [(&str, &str); 8] = [
+pub const SOURCES: [(&str, &str); 9] = [
     ("cases.rs", include_str!("cases.rs")),
     ("either.rs", include_str!("either.rs")),
+    ("counts.rs", include_str!("counts.rs")),
     ("lib.rs", include_str!("lib.rs")),
     ("interpose.rs", include_str!("interpose.rs")),
     ("linux.rs", include_str!("linux.rs")),

@@ -131,7 +131,7 @@ fn write(folder: &Path, run: &Run, ranking: Option<&Ranking>) -> Result<()> {
 }
 
 /// A reader sees the old file or the new one, never half of either.
-fn write_file(
+pub fn write_file(
     folder: &Path,
     name: &str,
     content: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,

@@ -88,7 +88,17 @@ impl<'a> Cargo<'a> {
         })
     }
 
+    /// A classifier's counters go in last, because they move the places that errors point to.
     pub fn build(&self, source: Source, limit: Duration) -> Result<Build> {
+        match self.build_as_written(source, limit)? {
+            Build::Done(_) if crate::classify::add_counters(self.program, self.scratch)? => {
+                self.build_as_written(source, limit)
+            }
+            build => Ok(build),
+        }
+    }
+
+    fn build_as_written(&self, source: Source, limit: Duration) -> Result<Build> {
         let sites = if source == Source::Plain {
             0
         } else {

@@ -18,6 +18,7 @@ pub(super) struct Config {
     pub operators: Option<Spanned<Names>>,
     pub tests: Option<bool>,
     pub tolerate: Option<Spanned<f64>>,
+    pub fresh_inputs: Option<Spanned<u32>>,
     pub patches: Option<Spanned<Names>>,
     #[serde(default)]
     pub program: Program,
@@ -33,6 +34,8 @@ pub(super) struct Config {
     pub subject: Vec<Subject>,
     #[serde(default)]
     pub relation: Vec<Relation>,
+    #[serde(default)]
+    pub oracle: Vec<super::oracles::Written>,
     #[serde(default)]
     pub does_not_hold: Vec<DoesNotHold>,
     #[serde(default)]
@@ -78,6 +81,7 @@ pub(super) struct Relation {
     pub follow_up: Option<Spanned<Names>>,
     pub call: Option<Text>,
     pub holds: Text,
+    pub false_alarms: Option<Spanned<f64>>,
     pub tolerate: Option<Spanned<f64>>,
 }
 

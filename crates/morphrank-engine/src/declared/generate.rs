@@ -2,6 +2,7 @@
 
 use morphrank_mutate::RUNTIME_CRATE;
 
+use super::oracles::{Kind, Oracle};
 use super::snippet::{self, Prepared};
 use super::study::{Relation, Snippet, Study, Subject};
 use crate::Result;
@@ -86,16 +87,61 @@ impl Writer<'_> {
         subject
             .relations
             .iter()
-            .try_for_each(|relation| self.relation(relation))?;
+            .try_for_each(|relation| match &relation.oracle {
+                Some(oracle) => self.oracle(&relation.name, oracle),
+                None => self.relation(relation),
+            })?;
         let functions = ["serve", "begin_case", "fuel_used", "swap_arm", "take_reach"];
         let functions = functions
             .map(|it| format!("{it}: {RUNTIME_CRATE}::cases::{it}"))
             .join(", ");
-        let cases = self.study.cases;
+        let functions = format!("{functions}, listen: {RUNTIME_CRATE}::counts::listen");
+        let drawn = subject.relations.iter().map(|it| self.study.drawn_for(it));
+        let cases = drawn.max().unwrap_or(self.study.cases);
         self.line(
             &format!("declared.serve({cases}, morphrank_harness::Runtime {{ {functions} }}); }}"),
             Origin::Generated,
         );
+        Ok(())
+    }
+
+    fn oracle(&mut self, name: &str, oracle: &Oracle) -> Result<()> {
+        if let Some(model) = &oracle.forest {
+            let all = self.study.counters();
+            let number = |name: &String| all.partition_point(|it| *it < name.as_str());
+            let numbers: Vec<usize> = model.counters.iter().map(number).collect();
+            let trees: Vec<String> = model.trees.iter().map(ToString::to_string).collect();
+            let call = format!(
+                "declared.classifier({name:?}, &{numbers:?}, {:?});",
+                trees.join("\n")
+            );
+            self.line(&call, Origin::Generated);
+            return Ok(());
+        }
+        let head = format!(
+            "declared.regression({name:?}, morphrank_harness::Regression {{ is_paired: {}, features: |given| Vec::from([",
+            oracle.kind == Kind::Mrmo
+        );
+        self.line(&head, Origin::Generated);
+        for feature in &oracle.features {
+            self.snippet("(", feature, &[binding("x", "given.clone()")], ") as f64,")?;
+        }
+        let bindings = [binding("x", "given"), binding("y", "result")];
+        self.snippet(
+            "]), output: |given, result| (",
+            &oracle.output,
+            &bindings,
+            ") as f64,",
+        )?;
+        match &oracle.vary {
+            Some(vary) => self.snippet(
+                "vary: Some(|given| Strategy::boxed(",
+                vary,
+                &bindings[..1],
+                ")) });",
+            )?,
+            None => self.line("vary: None });", Origin::Generated),
+        }
         Ok(())
     }
 

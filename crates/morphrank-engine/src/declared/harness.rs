@@ -54,6 +54,7 @@ impl Harness {
         root: &Path,
         sources: &Sources,
     ) -> Result<Self> {
+        crate::classify::require_counters(sources, &study.counters())?;
         let mut libraries = packages
             .iter()
             .filter(|it| it.targets.iter().any(is_library))

@@ -8,9 +8,11 @@ use toml::{Table, Value};
 use super::Study;
 
 /// They choose rows and columns, or label them, and change no cell.
-const NO_CELL_READS: [&str; 7] = [
+const NO_CELL_READS: [&str; 9] = [
     "subject",
     "relation",
+    "oracle",
+    "fresh_inputs",
     "does_not_hold",
     "equivalent",
     "patches",
@@ -27,7 +29,8 @@ impl Study {
     }
 
     pub(crate) fn hash_of_all(&self) -> u64 {
-        hash(&self.table().to_string())
+        let forests: Vec<String> = self.forests().map(|it| it.to_json()).collect();
+        hash(&(self.table().to_string(), forests))
     }
 
     pub(crate) fn hash_of_common_parts(&self) -> u64 {

@@ -5,6 +5,7 @@ mod config;
 mod generate;
 mod harness;
 mod identity;
+mod oracles;
 mod patches;
 mod snippet;
 mod study;
@@ -12,8 +13,10 @@ mod surroundings;
 
 pub use catalog::{CATALOG, Entry};
 pub(crate) use harness::{Harness, is_subject_test};
+pub(crate) use oracles::{Kind, Oracle};
 pub(crate) use patches::{add_patches, patch_files};
 pub use study::{CONFIG_FILE, Study};
+pub(crate) use study::{Relation, Subject};
 pub(crate) use surroundings::Shared;
 
 /// For other config files that declare relations in the same form.

@@ -9,6 +9,7 @@ use toml::Spanned;
 
 use super::catalog::{CATALOG, Entry};
 use super::config::{self, Config, Names, Text, suggestion};
+use super::oracles::Oracle;
 use super::surroundings::{Reads, Shared};
 use crate::error::IoContext;
 use crate::{Error, Features, Result};
@@ -30,6 +31,8 @@ pub struct Study {
     pub operators: Option<OperatorSet>,
     pub seed: Option<u64>,
     pub(crate) cases: u32,
+    /// On how many further inputs a run counts each relation's false alarms.
+    pub(crate) fresh_inputs: u32,
     /// The program's own tests are relations too.
     pub(crate) tests: bool,
     pub(crate) subjects: Vec<Subject>,
@@ -40,7 +43,7 @@ pub struct Study {
     pub(super) helpers: Option<(PathBuf, String)>,
     pub(super) patches: Vec<PathBuf>,
     /// Relative and absolute.
-    pub(super) tolerance: (f64, f64),
+    pub(crate) tolerance: (f64, f64),
     pub(super) dependencies: toml::Table,
 }
 
@@ -56,7 +59,7 @@ pub struct Snippet {
 pub(crate) struct Subject {
     pub name: String,
     pub relations: Vec<Relation>,
-    pub(super) input: Snippet,
+    pub(crate) input: Snippet,
     pub(super) call: Snippet,
     pub(super) module: Option<Snippet>,
 }
@@ -66,6 +69,10 @@ pub struct Relation {
     pub name: String,
     /// The share of cases that may fail on the unmutated program.
     pub tolerate: f64,
+    /// Makes it statistical: inputs that fail on the unmutated program at this rate are replaced.
+    pub false_alarms: Option<f64>,
+    /// Takes the place of the snippets.
+    pub oracle: Option<Oracle>,
     pub param: Option<Snippet>,
     pub when: Option<Snippet>,
     pub follow_ups: Vec<Snippet>,
@@ -89,6 +96,15 @@ pub(crate) struct Equivalent {
 
 impl Study {
     pub fn load(path: &Path) -> Result<Self> {
+        Self::read(path, true)
+    }
+
+    /// The subjects alone, with none of their relations.
+    pub fn load_subjects(path: &Path) -> Result<Self> {
+        Self::read(path, false)
+    }
+
+    fn read(path: &Path, with_relations: bool) -> Result<Self> {
         let text = read_text(path)?;
         let reader = Reader::new(path, &text);
         let config: Config = toml::from_str(&text).map_err(|error| reader.parse_error(&error))?;
@@ -122,7 +138,10 @@ impl Study {
             )
         };
         let patches = config.patches.iter().flat_map(|it| it.get_ref().all());
-        let subjects = reader.subjects(&config)?;
+        let mut subjects = reader.subjects(&config)?;
+        if with_relations {
+            reader.relations(&config, &mut subjects, beside)?;
+        }
         Ok(Self {
             path: path.to_owned(),
             folder: if program.path.as_os_str().is_empty() {
@@ -145,7 +164,16 @@ impl Study {
                 DEFAULT_CASES,
                 "`cases` must be from 1 to 1,000,000",
             )?,
-            tests: config.tests.unwrap_or(subjects.is_empty()),
+            fresh_inputs: reader.number(
+                &config.fresh_inputs,
+                0..=MAX_CASES,
+                0,
+                "`fresh_inputs` must be at most 1,000,000",
+            )?,
+            tests: config
+                .tests
+                .filter(|_| with_relations)
+                .unwrap_or(subjects.is_empty()),
             subjects,
             equivalents: config.equivalent.iter().map(equivalent).collect(),
             reuse: config.reuse.check(path, beside)?,
@@ -274,15 +302,6 @@ impl<'a> Reader<'a> {
     }
 
     fn subjects(&self, config: &Config) -> Result<Vec<Subject>> {
-        let share = |given, default| {
-            self.number(
-                given,
-                0.0..=1.0,
-                default,
-                "`tolerate` must be a share from 0 to 1, such as 0.01",
-            )
-        };
-        let tolerate = share(&config.tolerate, 0.0)?;
         let mut subjects: Vec<Subject> = Vec::new();
         for written in &config.subject {
             let name = self.name(&written.name)?;
@@ -292,18 +311,33 @@ impl<'a> Reader<'a> {
                     &format!("there are two subjects named `{name}`; rename one"),
                 ));
             }
-            let mut subject = Subject {
+            let subject = Subject {
                 name,
                 relations: Vec::new(),
                 input: self.snippet(&written.input),
                 call: self.snippet(&written.call),
                 module: written.module.as_ref().map(|it| self.snippet(it)),
             };
+            subjects.push(subject);
+        }
+        Ok(subjects)
+    }
+
+    fn relations(&self, config: &Config, subjects: &mut [Subject], beside: &Path) -> Result<()> {
+        let share = |given, default| {
+            self.number(
+                given,
+                0.0..=1.0,
+                default,
+                "`tolerate` must be a share from 0 to 1, such as 0.01",
+            )
+        };
+        let tolerate = share(&config.tolerate, 0.0)?;
+        for (subject, written) in subjects.iter_mut().zip(&config.subject) {
             for used in &written.catalog {
                 let relation = self.catalog_relation(used, &subject.input, tolerate)?;
-                self.add(&mut subject, relation, used.span())?;
+                self.add(subject, relation, used.span())?;
             }
-            subjects.push(subject);
         }
         for written in &config.relation {
             let follow_ups = written.follow_up.iter().flat_map(|list| {
@@ -315,19 +349,27 @@ impl<'a> Reader<'a> {
             let relation = Relation {
                 name: self.name(&written.name)?,
                 tolerate: share(&written.tolerate, tolerate)?,
+                false_alarms: self.false_alarms(&written.false_alarms)?,
+                oracle: None,
                 param: written.param.as_ref().map(|it| self.snippet(it)),
                 when: written.when.as_ref().map(|it| self.snippet(it)),
                 follow_ups: follow_ups.collect(),
                 call: written.call.as_ref().map(|it| self.snippet(it)),
                 holds: self.snippet(&written.holds),
             };
-            for index in self.find(&subjects, &written.subject)? {
+            for index in self.find(subjects, &written.subject)? {
                 self.add(&mut subjects[index], relation.clone(), written.name.span())?;
+            }
+        }
+        for written in &config.oracle {
+            let oracle = self.oracle(written, beside)?;
+            for index in self.find(subjects, &written.subject)? {
+                self.add(&mut subjects[index], oracle.clone(), written.name.span())?;
             }
         }
         for entry in &config.does_not_hold {
             for subject in self
-                .find(&subjects, &entry.subject)?
+                .find(subjects, &entry.subject)?
                 .into_iter()
                 .map(|it| &subjects[it])
             {
@@ -349,7 +391,7 @@ impl<'a> Reader<'a> {
                 first.name.span(),
                 "no subject has a relation; add `use = [...]` or a [[relation]]",
             )),
-            _ => Ok(subjects),
+            _ => Ok(()),
         }
     }
 
@@ -423,6 +465,8 @@ impl<'a> Reader<'a> {
         Ok(Relation {
             name: name.to_owned(),
             tolerate,
+            false_alarms: None,
+            oracle: None,
             param: entry.param.map(filled),
             when: entry.when.map(filled),
             follow_ups: vec![filled(entry.follow_up)],

@@ -52,7 +52,7 @@ pub fn check(
     };
     let checked = |command: &Command| {
         let name = command.name.clone();
-        judge(command).map(|verdict| Checked { name, verdict })
+        judge(command).map(|verdict| Checked::new(name, verdict))
     };
     commands.into_iter().map(checked).collect()
 }

@@ -99,7 +99,10 @@ impl<'a> Keys<'a> {
     pub fn column(&self, column: &Column) -> u64 {
         let test = &column.test;
         let code: Vec<u64> = match &test.declared {
-            Some(declared) => vec![declared.hash],
+            Some(declared) => {
+                let model = declared.fitted().map(|it| (&it.definition, &it.model));
+                vec![declared.hash, hash(&model)]
+            }
             None => test
                 .words()
                 .filter_map(|it| self.tests.get(it))

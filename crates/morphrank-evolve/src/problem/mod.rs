@@ -177,6 +177,8 @@ fn relations(reader: &Reader, config: &Config) -> Result<Vec<Relation>> {
             codes.map(|code| reader.snippet_in(list.span(), code))
         });
         Ok(Relation {
+            false_alarms: None,
+            oracle: None,
             name: reader.name(&written.name)?,
             tolerate: 0.0,
             param: written.param.as_ref().map(|it| reader.snippet(it)),

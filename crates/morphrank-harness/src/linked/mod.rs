@@ -3,10 +3,14 @@
 pub mod abilities;
 mod compare;
 mod follow_ups;
+mod oracle;
+mod search;
 mod session;
 mod subject;
+mod tally;
 
 pub use compare::set_tolerance;
+pub use oracle::Regression;
 pub use proptest;
 pub use session::Runtime;
 pub use subject::{Case, Subject};

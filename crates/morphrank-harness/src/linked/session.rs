@@ -9,11 +9,14 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use super::tally::Listen;
 use crate::protocol::{
     Order, Reply, Set, Task, FOLDER_VARIABLE, ORDERS_FILE, REPLIES_FILE, SEED_VARIABLE,
 };
 
 const LONGEST_VALUE: usize = 600;
+/// Changes the seed into that of [`Task::Afresh`].
+const FRESH_STREAM: u64 = 0x5a << 56;
 
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
 
@@ -24,6 +27,7 @@ pub struct Runtime {
     pub fuel_used: fn() -> u64,
     pub swap_arm: fn(u32) -> u32,
     pub take_reach: fn(&mut dyn FnMut(u32)),
+    pub listen: Listen,
 }
 
 /// The values of one case, for people to read.
@@ -31,6 +35,10 @@ pub struct Runtime {
 pub(super) struct Notes(RefCell<String>);
 
 impl Notes {
+    pub fn into_text(self) -> String {
+        self.0.into_inner()
+    }
+
     pub fn add(&self, name: &str, value: &str) {
         // It stands in for a parameter or a follow-up that the relation does not have.
         if value == "()" && name != "x" {
@@ -52,6 +60,16 @@ pub(super) trait Relation {
     fn holds(&self, case: u32, shares_source: bool, notes: Option<&Notes>) -> bool;
     fn describe(&self, case: u32, notes: &Notes);
     fn shrink(&self, case: u32, session: &Session);
+    /// Draws a case and runs it; `None` if the precondition rejects it.
+    fn holds_afresh(&self, seed: u64, case: u32) -> Option<bool>;
+    /// An oracle takes its model from each order, and obeys those that are for oracles alone.
+    fn attend(&self, _order: &Order, _session: &Session) {}
+}
+
+/// A subject, apart from its relations.
+pub(super) trait Inputs {
+    fn draw(&self, seed: u64);
+    fn record(&self, case: u32, listen: Listen) -> Reply;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,11 +86,7 @@ pub(super) struct Session {
     fuel: Cell<u64>,
 }
 
-pub(super) fn serve(
-    runtime: Runtime,
-    draw_inputs: &dyn Fn(u64),
-    mut relations: Vec<Box<dyn Relation>>,
-) {
+pub(super) fn serve(runtime: Runtime, subject: &dyn Inputs, mut relations: Vec<Box<dyn Relation>>) {
     let variable = |name: &str| std::env::var_os(name).expect("only morphrank runs this test");
     let folder = PathBuf::from(variable(FOLDER_VARIABLE));
     let seed = variable(SEED_VARIABLE)
@@ -86,7 +100,7 @@ pub(super) fn serve(
     }));
 
     let mut draw = || {
-        let inputs = caught(|| draw_inputs(seed));
+        let inputs = caught(|| subject.draw(seed));
         let drawn = relations
             .iter_mut()
             .map(|relation| inputs.clone().and_then(|()| caught(|| relation.draw(seed))));
@@ -113,8 +127,15 @@ pub(super) fn serve(
         fuel: Cell::new(0),
     };
     for order in orders.lines().filter_map(Order::decode) {
-        let relation = &*relations[order.relation];
         session.fuel.set(order.fuel);
+        if order.task == Task::Record {
+            session.record(subject, &order.cases);
+            continue;
+        }
+        let relation = &*relations[order.relation];
+        if drawn[order.relation].is_ok() {
+            relation.attend(&order, &session);
+        }
         let mut is_sound = true;
         match (
             &drawn[order.relation],
@@ -127,9 +148,10 @@ pub(super) fn serve(
                     drawing.iter().filter(|&it| !again.contains(it)).collect(),
                 ));
                 session.send(&Reply::Drawing(drawing.clone()));
-                session.survey(relation);
+                session.survey(relation, &order.cases);
             }
             (_, Task::Run | Task::Count, _) => is_sound = session.run(relation, &order),
+            (_, Task::Afresh, _) => session.run_afresh(relation, &order.cases),
             (_, Task::Shrink, Some(case)) => relation.shrink(case, &session),
             (_, Task::Describe, Some(case)) => session.report(case, &|notes| {
                 relation.describe(case, notes);
@@ -145,7 +167,7 @@ pub(super) fn serve(
     std::process::exit(0);
 }
 
-fn caught<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+pub(super) fn caught<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     let message = |_| LAST_PANIC.lock().map(|it| it.clone()).unwrap_or_default();
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(message)
 }
@@ -174,8 +196,32 @@ impl Session {
         is_sound
     }
 
-    fn survey(&self, relation: &dyn Relation) {
-        let accepted = relation.accepted();
+    fn run_afresh(&self, relation: &dyn Relation, cases: &Set) {
+        let (mut accepted, mut failing) = (Set::default(), Set::default());
+        for case in cases.iter() {
+            let holds = self.unmutated(|| relation.holds_afresh(self.seed ^ FRESH_STREAM, case));
+            if let Some(holds) = holds.unwrap_or(Some(false)) {
+                accepted.insert(case);
+                if !holds {
+                    failing.insert(case);
+                }
+            }
+        }
+        self.send(&Reply::Accepted(accepted));
+        self.send(&Reply::Failing(failing));
+    }
+
+    fn record(&self, subject: &dyn Inputs, cases: &Set) {
+        for case in cases.iter() {
+            (self.runtime.begin_case)(case, self.fuel.get());
+            self.send(&subject.record(case, self.runtime.listen));
+        }
+        self.send(&Reply::Done);
+    }
+
+    fn survey(&self, relation: &dyn Relation, cases: &Set) {
+        let mut accepted = relation.accepted();
+        accepted.retain(|&case| cases.contains(case));
         let (mut failing, mut fuel, mut time) = (Set::default(), 0, Duration::ZERO);
         let mut pass = || {
             let mut reach: BTreeMap<u32, Set> = BTreeMap::new();
@@ -228,7 +274,7 @@ impl Session {
         (self.runtime.begin_case)(case, 0);
         let panic = caught(|| holds(&notes)).err();
         let panicked = first_verdict == Verdict::Panicked || panic.is_some();
-        let text = notes.0.into_inner() + &panic.unwrap_or_default();
+        let text = notes.into_text() + &panic.unwrap_or_default();
         self.send(&Reply::Failure {
             case,
             panicked,
@@ -251,7 +297,7 @@ impl Session {
         result.ok()
     }
 
-    fn send(&self, reply: &Reply) {
+    pub fn send(&self, reply: &Reply) {
         self.write(&reply.encode());
     }
 

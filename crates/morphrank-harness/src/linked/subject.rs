@@ -7,26 +7,29 @@ use std::rc::Rc;
 use proptest::strategy::{BoxedStrategy, Strategy, ValueTree};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use super::session::{self, Notes, Relation, Runtime, Session, Verdict};
+use super::session::{self, caught, Inputs, Notes, Relation, Runtime, Session, Verdict};
+use super::tally::{self, Listen};
+use crate::protocol::Reply;
 
 const MAX_SHRINK_STEPS: usize = 400;
 
 /// The snippets are function pointers, not closures, so that code is compiled once for each type.
 pub struct Subject<X, Y> {
     core: Core<X, Y>,
-    relations: Vec<Declare<X, Y>>,
+    pub(super) relations: Vec<Declare<X, Y>>,
 }
 
-type Declare<X, Y> = Box<dyn FnOnce(Rc<Core<X, Y>>) -> Box<dyn Relation>>;
+type Declare<X, Y> = Box<dyn FnOnce(Rc<Core<X, Y>>, Listen) -> Box<dyn Relation>>;
 
-struct Core<X, Y> {
-    name: &'static str,
+pub(super) struct Core<X, Y> {
+    pub name: &'static str,
     /// Built anew for each draw, or the program's code in it would pass for one-time set-up.
-    input: fn() -> BoxedStrategy<X>,
-    call: fn(X) -> Y,
+    pub input: fn() -> BoxedStrategy<X>,
+    pub call: fn(X) -> Y,
+    cases: u32,
     copy: fn(&Y) -> Option<Y>,
     show: fn(&Y) -> String,
-    inputs: RefCell<Vec<X>>,
+    pub inputs: RefCell<Vec<X>>,
     /// The source output of each case, shared between relations.
     outputs: RefCell<Vec<Option<Y>>>,
 }
@@ -80,6 +83,7 @@ impl<X: Clone + Debug + 'static, Y: 'static> Subject<X, Y> {
             name,
             input,
             call,
+            cases: 0,
             copy: |_| None,
             show: |_| String::new(),
             inputs,
@@ -104,7 +108,7 @@ impl<X: Clone + Debug + 'static, Y: 'static> Subject<X, Y> {
         holds: fn(&Case<'_, X, Y, P>) -> bool,
     ) {
         let params = Vec::new();
-        self.relations.push(Box::new(move |core| {
+        self.relations.push(Box::new(move |core, _| {
             Box::new(Declared {
                 core,
                 name,
@@ -118,26 +122,47 @@ impl<X: Clone + Debug + 'static, Y: 'static> Subject<X, Y> {
 
     /// Draws the cases, then obeys the engine. Never returns.
     pub fn serve(self, cases: u32, runtime: Runtime) {
-        let core = Rc::new(self.core);
+        let core = Rc::new(Core { cases, ..self.core });
         let relations = self
             .relations
             .into_iter()
-            .map(|declare| declare(core.clone()))
+            .map(|declare| declare(core.clone(), runtime.listen))
             .collect();
-        let draw_inputs = |seed: u64| {
-            let input = (core.input)();
-            let inputs = (0..cases).map(|case| tree(&input, seed, [core.name, ""], case).current());
-            *core.inputs.borrow_mut() = inputs.collect();
-            core.outputs
-                .borrow_mut()
-                .resize_with(cases as usize, || None);
-        };
-        session::serve(runtime, &draw_inputs, relations);
+        session::serve(runtime, &*core, relations);
+    }
+}
+
+impl<X: Debug, Y> Core<X, Y> {
+    pub fn source(&self, seed: u64, case: u32) -> Box<dyn ValueTree<Value = X>> {
+        tree(&(self.input)(), seed, [self.name, ""], case)
+    }
+}
+
+impl<X: Clone + Debug, Y> Inputs for Core<X, Y> {
+    fn draw(&self, seed: u64) {
+        let input = (self.input)();
+        let inputs =
+            (0..self.cases).map(|case| tree(&input, seed, [self.name, ""], case).current());
+        *self.inputs.borrow_mut() = inputs.collect();
+        self.outputs
+            .borrow_mut()
+            .resize_with(self.cases as usize, || None);
+    }
+
+    fn record(&self, case: u32, listen: Listen) -> Reply {
+        let x = self.inputs.borrow()[case as usize].clone();
+        let (y, counts) = tally::during(listen, || caught(|| (self.call)(x)));
+        let shown = y.and_then(|y| caught(|| (self.show)(&y)));
+        Reply::Execution {
+            counts,
+            // A panic's message names a line, which a mutant can move.
+            output: shown.unwrap_or_else(|_| "a panic".to_owned()),
+        }
     }
 }
 
 /// Each case has its own stream, so adding a subject, a relation or more cases changes no other.
-fn tree<T: Debug>(
+pub(super) fn tree<T: Debug>(
     strategy: &BoxedStrategy<T>,
     seed: u64,
     names: [&str; 2],
@@ -147,7 +172,7 @@ fn tree<T: Debug>(
     tree.unwrap_or_else(|reason| panic!("the strategy gives no value: {reason}"))
 }
 
-fn runner(seed: u64, names: [&str; 2], case: u32) -> TestRunner {
+pub(super) fn runner(seed: u64, names: [&str; 2], case: u32) -> TestRunner {
     let name = names
         .join("\0")
         .bytes()
@@ -264,12 +289,16 @@ impl<X: Clone + Debug, Y, P: Clone + Debug> Relation for Declared<X, Y, P> {
         }
     }
 
+    fn holds_afresh(&self, seed: u64, case: u32) -> Option<bool> {
+        let x = self.core.source(seed, case).current();
+        let p = self.param_tree(&x, seed, case).current();
+        (self.when)(x.clone(), p.clone()).then(|| self.evaluate(&x, &p, &mut None, None))
+    }
+
     /// First the input, drawing the parameter anew for each candidate; then the parameter.
     fn shrink(&self, case: u32, session: &Session) {
         let seed = session.seed;
-        let Some(mut input) =
-            session.unmutated(|| tree(&(self.core.input)(), seed, [self.core.name, ""], case))
-        else {
+        let Some(mut input) = session.unmutated(|| self.core.source(seed, case)) else {
             return;
         };
         let param = |x: &X| session.unmutated(|| self.param_tree(x, seed, case));

@@ -70,6 +70,11 @@ impl Curve {
         Some((sum(&self.centre), sum(&self.spread).exp()))
     }
 
+    /// Whether the features lie in the range that was fitted.
+    pub fn covers(&self, features: &[f64]) -> bool {
+        self.at(features).is_some()
+    }
+
     /// The outputs that lie `spreads` below the centre, at it, and as far above it.
     pub fn band(&self, features: &[f64], spreads: f64) -> Option<[f64; 3]> {
         let (centre, spread) = self.at(features)?;

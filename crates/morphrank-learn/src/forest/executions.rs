@@ -45,6 +45,15 @@ impl Executions {
         self.failed.iter().filter(|&&it| it).count()
     }
 
+    /// Whether a third of each class can be held out, and a forest trained on the rest.
+    pub fn check_splittable(&self) -> Result<(), Untrainable> {
+        self.check()?;
+        if self.failing().min(self.len() - self.failing()) < 3 {
+            return Err(Untrainable::TooFew(self.len()));
+        }
+        Ok(())
+    }
+
     pub(super) fn check(&self) -> Result<(), Untrainable> {
         let &failed = self.failed.first().ok_or(Untrainable::Empty)?;
         if !self.failed.contains(&!failed) {

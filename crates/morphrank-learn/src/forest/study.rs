@@ -140,7 +140,7 @@ pub fn pooled_model(
     Ok((Model::new(forest, &data.counters), out_of_bag))
 }
 
-fn pool<'a>(tables: impl Iterator<Item = &'a Executions>) -> Executions {
+pub fn pool<'a>(tables: impl Iterator<Item = &'a Executions>) -> Executions {
     let mut pooled = Executions::default();
     tables.for_each(|it| pooled.append(it));
     pooled
@@ -164,10 +164,7 @@ fn held_out(data: &Executions, options: Options) -> Score {
 
 fn outcome(version: &Version, options: Options) -> Result<Outcome, Untrainable> {
     let data = version.executions();
-    data.check()?;
-    if data.failing().min(data.len() - data.failing()) < 3 {
-        return Err(Untrainable::TooFew(data.len()));
-    }
+    data.check_splittable()?;
     let [training, test] = split(data, options.seed);
     let forest = Forest::grow(&training, options);
     let mut few = forest.ranking();

@@ -85,6 +85,20 @@ pub enum Problem {
     BadCost(String),
     #[error("`{0}` has no cost; give one for every relation")]
     MissingCost(String),
+    #[error(
+        "`{cell}` under `{heading}` is not a count; write a plain finite number, such as 1200 or 0"
+    )]
+    BadCount { cell: String, heading: String },
+    #[error(
+        "`{cell}` under `{heading}` is not a label; write pass or fail, or 1 and 0 under the heading `failed`"
+    )]
+    BadLabel { cell: String, heading: String },
+    #[error("both `{0}` and `{1}` look like the column of labels; rename one")]
+    TwoLabels(String, String),
+    #[error(
+        "no counts found; give a row for each execution, under a header such as `failed,parse,insert`"
+    )]
+    NoCounts,
 
     #[error("not a readable PIT report: {0}; use the mutations.xml that PIT writes")]
     NotPit(String),

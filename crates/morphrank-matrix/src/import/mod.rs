@@ -10,8 +10,7 @@ mod stryker;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-pub use csv::Sheet;
-pub use csv::{Record, Records};
+pub use csv::{Counts, Record, Records, Sheet};
 pub use error::{ImportError, Problem, line_at};
 
 use crate::{KillMatrix, MATRIX_FILE, STORE_FILE, Store};

@@ -132,6 +132,38 @@ pub(crate) fn relations(report: &Report, reference: Reference) -> Table {
     }
 }
 
+/// The learned oracles, if there are any.
+pub(crate) fn models(report: &Report) -> Option<Table> {
+    let info = &report.run.info;
+    let all = || info.oracles.iter();
+    let counted = info.false_alarms.iter();
+    let counted: HashMap<_, _> = counted
+        .map(|it| ((&it.relation, &it.subject), it))
+        .collect();
+    let alarms = all().map(|it| match counted.get(&(&it.name, &it.subject)) {
+        Some(it) => prose(format!("{} of {}", it.alarms, it.inputs)),
+        None => prose(""),
+    });
+    let fits = all().map(|it| {
+        prose(
+            it.r_squared
+                .map(|it| format!("{it:.3}"))
+                .unwrap_or_default(),
+        )
+    });
+    (!info.oracles.is_empty()).then(|| Table {
+        name: "models".into(),
+        caption: "Models fitted on the unmutated program. The fit (R squared) and the false alarms are on inputs that the model has not seen.".into(),
+        columns: vec![
+            Column::texts("Oracle", Kind::Name, all().map(|it| code(&it.name))),
+            Column::texts("Subject", Kind::Name, all().map(|it| code(&it.subject))),
+            Column::texts("Form", Kind::Word, all().map(|it| prose(&it.form))),
+            Column::texts("Fit", Kind::Word, fits),
+            Column::texts("False alarms", Kind::Word, alarms),
+        ],
+    })
+}
+
 fn ranked_relations(
     ranking: &Ranking,
     names: Column,

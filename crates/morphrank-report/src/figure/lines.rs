@@ -8,7 +8,7 @@ const LEFT: f64 = 40.0;
 const RIGHT: f64 = WIDTH - 16.0;
 const TOP: f64 = 28.0;
 const BOTTOM: f64 = HEIGHT - 58.0;
-const BAND_OPACITY: f64 = 0.16;
+pub(super) const BAND_OPACITY: f64 = 0.16;
 /// Counts beyond this go on a logarithmic axis, since all that differs happens early.
 const MOST_LINEAR: f64 = 40.0;
 
@@ -173,7 +173,7 @@ impl Axis {
     }
 }
 
-fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
+pub(super) fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
     values.fold((f64::MAX, f64::MIN), |(low, high), value| {
         (low.min(value), high.max(value))
     })

@@ -3,6 +3,7 @@
 mod bars;
 mod drawing;
 mod lines;
+mod model;
 mod pdf;
 mod svg;
 
@@ -10,6 +11,7 @@ use morphrank_rank::experiment::count;
 
 use self::drawing::{Drawing, Pen};
 use self::lines::{Chart, Series};
+pub(crate) use self::model::of_models;
 pub(crate) use self::pdf::pdf;
 pub(crate) use self::svg::svg;
 use crate::Report;

@@ -60,6 +60,13 @@ pub fn page(report: &Report) -> String {
                 .map(table)
                 .unwrap_or_default(),
         ),
+        (
+            "models",
+            "Learned oracles",
+            tables::models(report)
+                .map(|it| table(&it) + &figures(figure::of_models(report)))
+                .unwrap_or_default(),
+        ),
         ("experiment", "Experiment", experiment(report)),
         ("caveats", "Caveats", caveats(report)),
     ];

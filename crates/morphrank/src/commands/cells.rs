@@ -37,6 +37,14 @@ pub struct CellFlags {
 }
 
 impl CellFlags {
+    /// As if none were given.
+    pub fn defaults() -> Result<Self> {
+        let command = <Self as clap::Args>::augment_args(clap::Command::new(""));
+        Ok(clap::FromArgMatches::from_arg_matches(
+            &command.try_get_matches_from([""])?,
+        )?)
+    }
+
     /// For one complete matrix.
     pub fn settings(&self, opened: &Opened) -> Result<Settings> {
         self.settings_in(&opened.folder, opened.seed)

@@ -1,11 +1,14 @@
 //! `morphrank check`: the relations on the real program.
 
+mod models;
+
 use std::io::{self, Write};
 use std::time::Duration;
 
 use anyhow::Result;
-use morphrank_engine::{Checked, Settings, Verdict, external};
+use morphrank_engine::{Checked, Models, Settings, Verdict, external};
 
+use self::models::ModelFlags;
 use super::cells::CellFlags;
 use super::gates::order_of;
 use super::program::ProgramFlags;
@@ -17,7 +20,8 @@ use crate::time;
 const EXAMPLES: &str = "\
 Examples:
   morphrank check --budget 30s
-  morphrank check --config morphrank.toml --cases 10000 --seed 7";
+  morphrank check --config morphrank.toml --cases 10000 --seed 7
+  morphrank check --models models.json --search 2000";
 
 /// Run the relations on the real program, in the last run's ranked order
 #[derive(clap::Args)]
@@ -30,6 +34,8 @@ pub struct Args {
     /// Stop after this much time, not counting the build, such as 30s
     #[arg(long, value_name = "TIME", value_parser = time::duration)]
     budget: Option<Duration>,
+    #[command(flatten)]
+    models: ModelFlags,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -37,7 +43,7 @@ pub fn run(args: Args) -> Result<()> {
         let settings = args
             .cells
             .settings_in(&other.project.folder, other.seed())?;
-        return check_and_print(&settings, |order| {
+        return check_and_print(&settings, &args.models, |order, _| {
             external::check(
                 &other.project,
                 &settings,
@@ -49,12 +55,13 @@ pub fn run(args: Args) -> Result<()> {
     }
     let opened = args.program.open()?;
     let settings = args.cells.settings(&opened)?;
-    check_and_print(&settings, |order| {
+    check_and_print(&settings, &args.models, |order, models| {
         morphrank_engine::check(
             &opened.program,
             &settings,
             order,
             args.budget,
+            models,
             &Console::new(),
         )
     })
@@ -62,15 +69,27 @@ pub fn run(args: Args) -> Result<()> {
 
 fn check_and_print(
     settings: &Settings,
-    check: impl FnOnce(&[String]) -> Result<Vec<Checked>, morphrank_engine::Error>,
+    flags: &ModelFlags,
+    check: impl FnOnce(&[String], Models<'_>) -> Result<Vec<Checked>, morphrank_engine::Error>,
 ) -> Result<()> {
     let last = run_folder::last_run(&settings.run_folder)?;
     let order = last.as_ref().map(order_of).unwrap_or_default();
+    let fitted = last.map(|it| it.info.oracles).unwrap_or_default();
+    let models = Models {
+        saved: &flags.saved(fitted)?,
+        search: flags.search.unwrap_or(0),
+    };
     morphrank_engine::stop_on_signals()?;
-    let checked = check(&order)?;
+    let checked = check(&order, models)?;
 
     let mut text = String::new();
-    for Checked { name, verdict } in &checked {
+    for Checked {
+        name,
+        verdict,
+        notes,
+        ..
+    } in &checked
+    {
         text += &match verdict {
             Verdict::Holds(warnings) => {
                 let warnings: String = warnings
@@ -83,6 +102,7 @@ fn check_and_print(
             Verdict::Skipped(reason) => format!("skipped   {name} {reason}\n"),
             Verdict::OverBudget => String::new(),
         };
+        text.extend(notes.iter().map(|it| format!("    note: {it}\n")));
     }
     let count = |test: fn(&Verdict) -> bool| checked.iter().filter(|it| test(&it.verdict)).count();
     let (held, violated) = (
@@ -106,7 +126,7 @@ fn check_and_print(
     );
     match (violated, held + late) {
         (0, 0) => Err(Failure(exit::UNUSABLE_PROGRAM, "no relation could run".to_owned()).into()),
-        (0, _) => Ok(written?),
+        (0, _) => flags.save(&checked).and(Ok(written?)),
         _ => Err(Failure(
             exit::GATE_FAILED,
             "the program violates a relation".to_owned(),

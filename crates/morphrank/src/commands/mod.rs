@@ -2,12 +2,14 @@
 
 mod cells;
 mod check;
+mod classify;
 mod compare;
 mod evolve;
 pub mod experiment;
 mod gates;
 mod list;
 mod merge;
+mod oracles;
 mod program;
 pub mod rank;
 mod report;
@@ -27,6 +29,8 @@ pub enum Command {
     Merge(merge::Args),
     Slurm(slurm::Args),
     Compare(compare::Args),
+    Oracles(oracles::Args),
+    Classify(classify::Args),
     Evolve(evolve::Args),
 }
 
@@ -43,6 +47,8 @@ impl Command {
             Self::Merge(args) => merge::run(args),
             Self::Slurm(args) => slurm::run(args),
             Self::Compare(args) => compare::run(args),
+            Self::Oracles(args) => oracles::run(args),
+            Self::Classify(args) => classify::run(args),
             Self::Evolve(args) => evolve::run(args),
         }
     }

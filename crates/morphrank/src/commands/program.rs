@@ -2,7 +2,7 @@
 
 mod external;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use morphrank_engine::{CONFIG_FILE, Change, Features, Program, Selection, Study};
@@ -75,9 +75,22 @@ pub struct Opened {
 }
 
 impl ProgramFlags {
-    /// A flag takes the place of the config's key.
     pub fn open(&self) -> Result<Opened> {
-        let study = self.study()?;
+        self.open_with(self.study(Study::load)?)
+    }
+
+    /// The config's relations are not read.
+    pub fn open_subjects(&self) -> Result<Opened> {
+        self.open_with(self.study(Study::load_subjects)?)
+    }
+
+    /// For work that has no config.
+    pub fn given_seed(&self) -> u64 {
+        self.seed.unwrap_or(morphrank_rank::DEFAULT_SEED)
+    }
+
+    /// A flag takes the place of the config's key.
+    fn open_with(&self, study: Option<Study>) -> Result<Opened> {
         let config = study.as_ref();
         let in_own_folder = self.dir.clone().filter(|_| self.config.is_some());
         let folder = in_own_folder
@@ -172,7 +185,10 @@ impl ProgramFlags {
         self.dir.clone().unwrap_or_else(|| PathBuf::from("."))
     }
 
-    fn study(&self) -> Result<Option<Study>> {
+    fn study(
+        &self,
+        load: fn(&Path) -> Result<Study, morphrank_engine::Error>,
+    ) -> Result<Option<Study>> {
         let beside = || {
             Some(self.dir.clone().unwrap_or_default().join(CONFIG_FILE)).filter(|it| it.exists())
         };
@@ -180,7 +196,7 @@ impl ProgramFlags {
             .config
             .clone()
             .or_else(beside)
-            .map(|path| Study::load(&path))
+            .map(|path| load(&path))
             .transpose()?;
         match (&mut study, self.cases) {
             (Some(study), Some(cases)) => study.set_cases(cases)?,

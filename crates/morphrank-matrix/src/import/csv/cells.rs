@@ -24,14 +24,17 @@ pub(super) fn is_text(cell: &str) -> bool {
 
 /// Seconds, with a decimal point or a decimal comma.
 pub(super) fn cost(cell: &str) -> Result<f64, Problem> {
+    let cost = number(cell).filter(|&it| it >= 0.0);
+    cost.ok_or_else(|| Problem::BadCost(cell.to_owned()))
+}
+
+pub(super) fn number(cell: &str) -> Option<f64> {
     // `1,234` may be a little over one, or over a thousand.
     let ambiguous = cell
         .split_once(',')
         .is_some_and(|(whole, rest)| rest.len() == 3 && whole.len() <= 3 && whole != "0");
-    match cell.replace(',', ".").parse::<f64>() {
-        Ok(cost) if cost.is_finite() && cost >= 0.0 && !ambiguous => Ok(cost),
-        _ => Err(Problem::BadCost(cell.to_owned())),
-    }
+    let number = cell.replace(',', ".").parse::<f64>().ok();
+    number.filter(|it| it.is_finite() && !ambiguous)
 }
 
 /// A heading that means something of its own.

@@ -1,6 +1,7 @@
 //! CSV files: mutants as rows, as columns or in pairs, and files of costs.
 
 mod cells;
+mod counts;
 mod grid;
 mod pairs;
 mod sheet;
@@ -10,6 +11,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use cells::{Keyword, keyword};
+pub use counts::Counts;
 pub use sheet::Sheet;
 use table::Table;
 pub use table::{Record, Records};
