@@ -10,6 +10,8 @@ use crate::protocol::Reply;
 
 /// Changes the seed into that of the search.
 const SEARCH_STREAM: u64 = 0xc3 << 56;
+/// No seed gives an evolved input again, so it is shown whole.
+const LONGEST_VALUE: usize = 20_000;
 const PARENTS: usize = 12;
 /// After the first tenth, which is all new, one input in this many is.
 const IMMIGRATION: u32 = 8;
@@ -50,7 +52,7 @@ impl<X: Clone + Debug, Y> Search<'_, X, Y> {
                 continue;
             }
             if place == 0 {
-                let notes = Notes::default();
+                let notes = Notes::new(LONGEST_VALUE);
                 let panic = caught(|| (self.stray)(&born.x, Some(&notes))).err();
                 let text = notes.into_text() + &panic.unwrap_or_default();
                 self.session.send(&Reply::Furthest { stray, text });

@@ -31,12 +31,21 @@ pub struct Runtime {
 }
 
 /// The values of one case, for people to read.
-#[derive(Default)]
-pub(super) struct Notes(RefCell<String>);
+pub(super) struct Notes {
+    text: RefCell<String>,
+    longest_value: usize,
+}
 
 impl Notes {
+    pub fn new(longest_value: usize) -> Self {
+        Self {
+            text: RefCell::default(),
+            longest_value,
+        }
+    }
+
     pub fn into_text(self) -> String {
-        self.0.into_inner()
+        self.text.into_inner()
     }
 
     pub fn add(&self, name: &str, value: &str) {
@@ -46,10 +55,10 @@ impl Notes {
         }
         let cut = value
             .char_indices()
-            .nth(LONGEST_VALUE)
+            .nth(self.longest_value)
             .map_or(value.len(), |(at, _)| at);
         let more = if cut < value.len() { "..." } else { "" };
-        *self.0.borrow_mut() += &format!("{name:<2} = {}{more}\n", &value[..cut]);
+        *self.text.borrow_mut() += &format!("{name:<2} = {}{more}\n", &value[..cut]);
     }
 }
 
@@ -270,7 +279,7 @@ impl Session {
     }
 
     fn report_as(&self, first_verdict: Verdict, case: u32, holds: &dyn Fn(&Notes) -> bool) {
-        let notes = Notes::default();
+        let notes = Notes::new(LONGEST_VALUE);
         (self.runtime.begin_case)(case, 0);
         let panic = caught(|| holds(&notes)).err();
         let panicked = first_verdict == Verdict::Panicked || panic.is_some();
