@@ -13,7 +13,7 @@ const CLASSIFIER: &str = r#"
 name = "forest"
 kind = "classifier"
 subject = "charge"
-model = "../model/model.json"
+model = "../retries/model.json"
 false_alarms = 0.05
 samples = 200
 "#;
@@ -64,6 +64,15 @@ static SESSION: LazyLock<Session> = LazyLock::new(|| {
         "--draws=4",
     ];
     let classified = json(&[&["classify", "--out=../model", "--json"], &small[..]].concat());
+    let counts = "failed,src/lib.rs::retry\n".to_owned() + &"0,0\n1,1\n".repeat(9);
+    fixture.write("../retries.csv", counts);
+    json(&[
+        "classify",
+        "--counts=../retries.csv",
+        "--out=../retries",
+        "--trees=20",
+        "--json",
+    ]);
     let with_forest = fixture.run(&["--relation=forest", "--function=bulk"]);
     Session {
         fixture,
