@@ -61,7 +61,7 @@ pub fn parse_diff(text: &str) -> Result<Vec<FileChange>, DiffError> {
         }
     }
     // git tells of renames, modes and binary files with no `+++` line.
-    let is_gits = text.lines().any(|it| it.starts_with("diff --git "));
+    let is_gits = text.lines().any(|it| it.starts_with("diff --git ")) && !text.contains("\r@@ ");
     if files.is_empty() && !is_gits && !text.trim_start_matches('\u{feff}').trim().is_empty() {
         let problem = "not a unified diff; make one with `git diff --no-color` or `diff -u`";
         return Err(DiffError { line: 1, problem });
@@ -195,6 +195,10 @@ mod tests {
     fn what_is_no_diff_is_refused_with_its_line() {
         let line = |text| parse_diff(text).unwrap_err().line;
         assert_eq!(line("hello"), 1);
+        assert_eq!(
+            line("diff --git a/f b/f\r+++ b/f\r@@ -1 +1 @@\r-a\r+b\r"),
+            1
+        );
         assert_eq!(line("+++ f\n@@ -1,2 +1,2 @@\n-a\n+b\n"), 2);
         assert_eq!(line("+++ f\n\n@@@ -1 -1 +1 @@@\n"), 3);
     }
