@@ -12,6 +12,8 @@ struct Session {
     shown: Printed,
     checked: Printed,
     with_tests: Results,
+    redrawn: Results,
+    experiment: Printed,
 }
 
 static SESSION: LazyLock<Session> = LazyLock::new(|| {
@@ -24,12 +26,19 @@ static SESSION: LazyLock<Session> = LazyLock::new(|| {
         "morphrank.toml",
         config.replace("patches = \"faults\"", "tests = true"),
     );
-    let with_tests = fixture.run(&["--function=total", "--relation=adds_up|split"]);
+    let with_tests = fixture.run(&["--relation=adds_up|split|grows|deposit", "--repeats=2"]);
+    let experiment = fixture.morphrank(&["experiment", "../run"]).succeeded();
+    let redrawn = Results::read(
+        &fixture.path("../run/repeats/1"),
+        fixture.morphrank(&["rank", "../run/repeats/1"]),
+    );
     Session {
         results,
         shown,
         checked,
         with_tests,
+        redrawn,
+        experiment,
     }
 });
 
@@ -193,6 +202,19 @@ fn check_follows_the_ranked_order_and_then_runs_the_excluded_relations() {
 fn tests_share_the_matrix_if_the_config_says_so() {
     let killed = "replace + with * => killed: adds_up violation, split violation";
     SESSION.with_tests.assert_verdicts("total", &[killed]);
+}
+
+#[test]
+fn a_repeat_draws_other_inputs_for_the_experiment() {
+    let [first, second] = [&SESSION.with_tests, &SESSION.redrawn].map(|results| {
+        let cells = &results.row("Account::deposit", "replace += with -=").cells;
+        cells[0].detail.as_deref().unwrap().lines().nth(1).unwrap()
+    });
+    assert!(
+        first.starts_with("x  = [") && first != second,
+        "{first}, {second}"
+    );
+    assert_contains(&SESSION.experiment.stdout, "Over 2 draws and ");
 }
 
 fn words(text: &str) -> String {
