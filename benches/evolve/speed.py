@@ -33,7 +33,7 @@ GOAL_SPEEDUP = 100
 TOURNAMENT_SIZE = 7
 SEARCH = {
     "population": 500,
-    "generations": 50,
+    "generations": 30,
     "crossover": 0.4,
     "subtree_mutation": 0.3,
     "node_mutation": 0.3,
@@ -194,7 +194,7 @@ def time_morphrank(binary: str, problem: dict, selection: str, runs: int) -> Tal
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=3, help="of DEAP; morphrank makes ten times as many")
+    parser.add_argument("--runs", type=int, default=2, help="of DEAP; morphrank makes ten times as many")
     parser.add_argument("--morphrank", help="the binary to time (default: build it)")
     args = parser.parse_args()
     if not args.morphrank:
