@@ -29,7 +29,7 @@ impl Study {
              Runs per setting: {runs}. Seed: {seed}.\n\n{searches}\n\
              ## MTGP against plain GP\n\n\
              The first columns count settings by how MTGP's generalization rate compares; \
-             significance is after\nHolm's correction. The last count pairs of runs with the same \
+             significance is after\nHolm's correction. The last three compare pairs of runs with the same \
              labelled cases, and p is that of a sign\ntest whose units are the seeds.\n\n\
              {comparisons}\n\
              ## Each setting\n\n\
