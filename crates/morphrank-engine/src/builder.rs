@@ -10,6 +10,12 @@ use crate::cells::{Binaries, Pool};
 use crate::switched::Switched;
 use crate::{Error, Result};
 
+pub(crate) struct Unviable {
+    pub reason: String,
+    /// rustc points at the source. A linker, a build script or the clock may fail only this once.
+    pub is_certain: bool,
+}
+
 pub(crate) struct Builder<'a> {
     cargo: &'a Cargo<'a>,
     pool: &'a Pool<'a>,
@@ -59,7 +65,7 @@ impl<'a> Builder<'a> {
     }
 
     /// With the mutant as a plain edit, or why it is unviable.
-    pub fn mutated(&self, mutation: &Mutation) -> Result<std::result::Result<Binaries, String>> {
+    pub fn mutated(&self, mutation: &Mutation) -> Result<std::result::Result<Binaries, Unviable>> {
         self.note(Source::Plain);
         let files = &self.cargo.program.sources.files;
         let edited = files[mutation.file].edited(&mutation.mutant);
@@ -76,10 +82,14 @@ impl<'a> Builder<'a> {
         let limit = chosen.unwrap_or(Duration::from_secs(20) + self.switched.duration * 5);
         Ok(match self.cargo.build(Source::Plain, limit)? {
             Build::Done(binaries) => Ok(self.adopt(binaries, false)?),
-            Build::Failed(messages) => Err(messages.reason()),
-            Build::OutOfTime => {
-                Err("its build does not end (--build-timeout sets the limit)".to_owned())
-            }
+            Build::Failed(messages) => Err(Unviable {
+                reason: messages.reason(),
+                is_certain: messages.errors.iter().any(|it| !it.spans.is_empty()),
+            }),
+            Build::OutOfTime => Err(Unviable {
+                reason: "its build does not end (--build-timeout sets the limit)".to_owned(),
+                is_certain: false,
+            }),
         })
     }
 

@@ -66,15 +66,21 @@ fn read(path: &Path) -> Result<String> {
 
 fn from_diff(name: &str, text: &str, root: &Path) -> Result<Lines> {
     let files = parse_diff(text).map_err(|error| Error::Input(format!("{name}: {error}")))?;
-    let locate = |file: FileChange| {
+    let mut lines = Lines::new();
+    for file in files {
         let path = find(&file, root).map_err(|problem| {
             Error::Input(format!(
                 "{name} does not match the program: {problem}; the diff must lead to the files as they are now"
             ))
         })?;
-        Ok((path, Some(file.changed)))
-    };
-    files.into_iter().map(locate).collect()
+        // Patches that were joined can name one file twice.
+        lines
+            .entry(path)
+            .or_default()
+            .get_or_insert_default()
+            .extend(file.changed);
+    }
+    Ok(lines)
 }
 
 /// A diff's paths may start at a repository above the workspace, and have a prefix such as `b/`.

@@ -110,6 +110,14 @@ impl Column {
         }
     }
 
+    /// Gives it up if it fails unmutated.
+    pub fn recheck(&self, worker: &mut Worker<'_>, binaries: &Binaries) -> Result<()> {
+        if let Some(reason) = self.unmutated_failure(worker, binaries)? {
+            self.broken.get_or_init(|| reason);
+        }
+        Ok(())
+    }
+
     /// Runs it unmutated once more, and gives the reason if it fails.
     pub fn unmutated_failure(
         &self,

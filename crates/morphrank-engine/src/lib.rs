@@ -5,6 +5,7 @@
 
 mod assemble;
 mod baseline;
+mod batch;
 mod builder;
 mod cargo;
 mod cells;
@@ -14,6 +15,7 @@ pub mod classify;
 mod column;
 mod declared;
 mod diff;
+mod draw;
 mod error;
 pub mod external;
 mod linux;

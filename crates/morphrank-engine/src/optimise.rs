@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::builder::Builder;
 use crate::cells::{Ending, Pool, Request};
 use crate::column::Column;
-use crate::schedule::Draw;
+use crate::draw::Draw;
 use crate::table::Job;
 use crate::{Optimise, Progress, Result};
 

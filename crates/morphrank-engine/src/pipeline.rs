@@ -9,8 +9,9 @@ use crate::assemble::assemble;
 use crate::builder::Builder;
 use crate::cargo::Cargo;
 use crate::cells::{Ending, Pool, Request, Workshop};
+use crate::draw::Draw;
 use crate::reuse::{History, Keys, Memory, Past, Snapshot};
-use crate::schedule::{Draw, Schedule};
+use crate::schedule::Schedule;
 use crate::scratch::Scratch;
 use crate::suite::Test;
 use crate::switched::Switched;
@@ -151,6 +152,7 @@ fn survey<'a>(
         memory,
         rows_run: 0,
         rows_reused: 0,
+        has_doubt: false,
     })
 }
 
@@ -160,6 +162,7 @@ fn finish(mut draw: Draw<'_>, info: &RunInfo, program: &Program) -> Run {
         warnings: [info.warnings.clone(), draw.baseline.warnings].concat(),
         rows_run: draw.rows_run,
         rows_reused: draw.rows_reused,
+        has_doubt: draw.has_doubt,
         rows_left: draw.table.open_count(),
         ..info.clone()
     };

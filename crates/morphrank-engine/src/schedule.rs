@@ -2,28 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use morphrank_matrix::{Cause, Cell, Outcome};
 
-use crate::baseline::Baseline;
+use crate::batch::{Batch, CHECK_RATIO, Filled};
 use crate::builder::Builder;
-use crate::cells::{Binaries, Pool, Worker};
+use crate::cells::{Binaries, Pool};
 use crate::column::Column;
-use crate::reuse::Memory;
+use crate::draw::Draw;
 use crate::rows::RowFiller;
-use crate::table::{Job, Table};
+use crate::table::Job;
 use crate::{Progress, Result, optimise};
-
-/// The table for one seed, and what its baseline found.
-pub(crate) struct Draw<'a> {
-    pub seed: u64,
-    pub table: Table,
-    pub baseline: Baseline,
-    pub memory: Option<Memory<'a>>,
-    pub rows_run: usize,
-    pub rows_reused: usize,
-}
 
 pub(crate) struct Schedule<'a> {
     builder: &'a Builder<'a>,
@@ -111,17 +102,42 @@ impl<'a> Schedule<'a> {
         }
         let binaries = &self.builder.with_switches(optimised)?;
         self.progress.phase("running mutants", Some(jobs.len()));
+        let (shared, open) = (&*draw, Mutex::new(Batch::new()));
+        let columns = &shared.table.columns;
         let filled = self.pool.map(jobs, |worker, job| {
             if !self.may_start_a_row() {
                 return Ok(None);
             }
-            let filler = self.filler(draw, binaries, job);
+            let filler = self.filler(shared, binaries, job);
             let cells = complete(job, |columns| filler.fill(worker, columns))?;
-            self.commit(draw, job, &cells, &filler.into_detours())?;
+            let (row, detours) = (cells.clone(), filler.into_detours());
+            let due = {
+                let mut open = open.lock().unwrap_or_else(PoisonError::into_inner);
+                open.add(
+                    Filled {
+                        job,
+                        cells,
+                        detours,
+                    },
+                    columns,
+                );
+                open.take_if_due()
+            };
+            if let Some(batch) = due {
+                // Those that share state have just been checked, after each of their kills.
+                let mut killers = batch.killers(columns).filter(|it| !it.test.shares_state());
+                killers.try_for_each(|it| it.recheck(worker, binaries))?;
+                self.commit(shared, &batch)?;
+            }
             self.progress.step();
-            Ok(Some(cells))
+            Ok(Some(row))
         })?;
-        self.recheck(draw.table.columns.iter(), binaries)?;
+        self.pool
+            .map(columns, |worker, column| column.recheck(worker, binaries))?;
+        self.commit(
+            shared,
+            &open.into_inner().unwrap_or_else(PoisonError::into_inner),
+        )?;
         for (job, cells) in jobs.iter().zip(filled) {
             cells.into_iter().for_each(|cells| draw.set(job, cells));
         }
@@ -135,59 +151,97 @@ impl<'a> Schedule<'a> {
         }
         self.progress
             .phase("building mutants alone", Some(mutants.len()));
-        for jobs in mutants.iter().take_while(|_| self.may_start_a_row()) {
-            let mutation = &self.pool.shop.program.sources.mutations[jobs[0].1.index];
-            match self.builder.mutated(mutation)? {
-                Ok(binaries) => self.run_built(draws, jobs, &binaries)?,
-                Err(reason) => {
-                    for (number, job) in jobs {
-                        draws[*number].set_unviable(job, &reason)?;
-                    }
-                }
+        // Here a check costs a build, as a row does.
+        for lot in mutants.chunks(CHECK_RATIO as usize) {
+            let mut batches: Vec<Batch<'_>> = draws.iter().map(|_| Batch::new()).collect();
+            for jobs in lot.iter().take_while(|_| self.may_start_a_row()) {
+                self.run_one_alone(draws, jobs, &mut batches)?;
+                self.progress.step();
             }
-            self.progress.step();
-        }
-        let columns = draws.iter().flat_map(|draw| &draw.table.columns);
-        let shared: Vec<&Column> = columns.filter(|it| it.test.shares_state()).collect();
-        if !shared.is_empty() {
-            self.recheck(shared.into_iter(), &self.builder.unmutated()?)?;
+            let killers = batches
+                .iter()
+                .zip(&*draws)
+                .flat_map(|(it, draw)| it.killers(&draw.table.columns));
+            let killers: Vec<&Column> = killers.collect();
+            if !killers.is_empty() {
+                let binaries = self.builder.unmutated()?;
+                self.pool
+                    .map(&killers, |worker, it| it.recheck(worker, &binaries))?;
+            }
+            for (draw, batch) in draws.iter_mut().zip(batches) {
+                self.commit(draw, &batch)?;
+                batch
+                    .rows
+                    .into_iter()
+                    .for_each(|row| draw.set(row.job, row.cells));
+            }
         }
         Ok(())
     }
 
-    fn run_built(
+    fn run_one_alone<'j>(
         &self,
         draws: &mut [Draw<'_>],
-        jobs: &[(usize, Job)],
-        binaries: &Binaries,
+        jobs: &'j [(usize, Job)],
+        batches: &mut [Batch<'j>],
     ) -> Result<()> {
+        let mutation = &self.pool.shop.program.sources.mutations[jobs[0].1.index];
+        let binaries = match self.builder.mutated(mutation)? {
+            Ok(binaries) => binaries,
+            Err(unviable) => {
+                return jobs
+                    .iter()
+                    .try_for_each(|(number, job)| draws[*number].set_unviable(job, &unviable));
+            }
+        };
         let fill = |(number, job): &(usize, Job)| {
-            let filler = self.filler(&draws[*number], binaries, job);
+            let filler = self.filler(&draws[*number], &binaries, job);
             complete(job, |columns| filler.fill_on(self.pool, columns))
         };
         let rows: Vec<Vec<Cell>> = jobs.iter().map(fill).collect::<Result<_>>()?;
-        // Only another build can tell whether the unmutated program passes after such a kill.
         let mut unmutated = None;
         for ((number, job), mut cells) in jobs.iter().zip(rows) {
-            let draw = &mut draws[*number];
+            let columns = &draws[*number].table.columns;
             for cell in cells.iter_mut().filter(|it| it.outcome.is_kill()) {
-                let column = &draw.table.columns[cell.relation as usize];
-                if column.test.shares_state() {
-                    let binaries = match &unmutated {
-                        Some(binaries) => binaries,
-                        None => unmutated.insert(self.builder.unmutated()?),
-                    };
-                    if let Some(reason) =
-                        column.unmutated_failure(&mut self.pool.worker(0), binaries)?
-                    {
-                        (cell.outcome, cell.detail) = (Outcome::Error, Some(reason));
-                    }
+                let column = &columns[cell.relation as usize];
+                if let Some(reason) = self.why_spoilt(column, &mut unmutated)? {
+                    (cell.outcome, cell.detail) = (Outcome::Error, Some(reason));
                 }
             }
-            self.commit(draw, job, &cells, &[])?;
-            draw.set(job, cells);
+            let detours = Vec::new();
+            batches[*number].add(
+                Filled {
+                    job,
+                    cells,
+                    detours,
+                },
+                columns,
+            );
         }
         Ok(())
+    }
+
+    /// After a kill by a mutant that was built alone. Any worker's resource may be the spoilt one.
+    fn why_spoilt(
+        &self,
+        column: &Column,
+        unmutated: &mut Option<Binaries>,
+    ) -> Result<Option<String>> {
+        if !column.test.shares_state() {
+            return Ok(None);
+        }
+        let binaries = match unmutated {
+            Some(binaries) => binaries,
+            None => unmutated.insert(self.builder.unmutated()?),
+        };
+        let on_worker = |number| {
+            column
+                .unmutated_failure(&mut self.pool.worker(number), binaries)
+                .transpose()
+        };
+        (0..self.pool.shop.settings.jobs)
+            .find_map(on_worker)
+            .transpose()
     }
 
     fn filler<'f>(
@@ -209,27 +263,16 @@ impl<'a> Schedule<'a> {
         )
     }
 
-    fn commit(&self, draw: &Draw<'_>, job: &Job, cells: &[Cell], detours: &[u32]) -> Result<()> {
+    fn commit(&self, draw: &Draw<'_>, batch: &Batch<'_>) -> Result<()> {
         self.pool.shop.scratch.require_space()?;
         // Ctrl-C also ends the cells that are running, and that must not pass for a kill.
         crate::linux::check_interrupt()?;
-        let mut memories = draw.memory.iter();
-        memories.try_for_each(|it| it.keep(job, cells, detours, &draw.table.columns))
-    }
-
-    /// Runs each unmutated once more, and gives it up if it fails.
-    fn recheck<'c>(
-        &self,
-        columns: impl Iterator<Item = &'c Column>,
-        binaries: &Binaries,
-    ) -> Result<()> {
-        let check = |worker: &mut Worker<'_>, column: &&Column| {
-            if let Some(reason) = column.unmutated_failure(worker, binaries)? {
-                column.broken.get_or_init(|| reason);
-            }
-            Ok(())
+        let Some(memory) = &draw.memory else {
+            return Ok(());
         };
-        self.pool.map(&columns.collect::<Vec<_>>(), check).map(drop)
+        let keep =
+            |row: &Filled<'_>| memory.keep(row.job, &row.cells, &row.detours, &draw.table.columns);
+        batch.rows.iter().try_for_each(keep)
     }
 }
 
@@ -245,56 +288,4 @@ fn complete(job: &Job, mut fill: impl FnMut(&[u32]) -> Result<Vec<Cell>>) -> Res
         return fill(&job.reached);
     }
     Ok([cells, job.known.clone()].concat())
-}
-
-impl Draw<'_> {
-    /// Fills the open rows that need no run, and gives the others.
-    fn recall(&mut self) -> Vec<Job> {
-        let mut jobs = self.table.jobs();
-        jobs.retain_mut(|job| {
-            let memory = self.memory.as_ref();
-            if let Some(reason) = memory.and_then(|it| it.why_unviable(job.index)) {
-                self.table.set_unviable(job.index, reason);
-                self.rows_reused += 1;
-                return false;
-            }
-            memory.inspect(|it| it.recall(job, &self.table.columns));
-            let is_known = job.known.len() == job.reached.len();
-            if is_known {
-                self.rows_reused += usize::from(!job.known.is_empty());
-                self.table.set(job.index, std::mem::take(&mut job.known));
-            }
-            !is_known
-        });
-        jobs
-    }
-
-    fn set(&mut self, job: &Job, cells: Vec<Cell>) {
-        self.table.set(job.index, cells);
-        self.rows_run += 1;
-    }
-
-    fn set_unviable(&mut self, job: &Job, reason: &str) -> Result<()> {
-        self.table.set_unviable(job.index, reason.to_owned());
-        self.rows_run += 1;
-        self.memory
-            .iter()
-            .try_for_each(|it| it.keep_unviable(job.index, reason))
-    }
-
-    fn drop_broken_columns(&mut self) -> Result<()> {
-        let broken = || {
-            self.table
-                .columns
-                .iter()
-                .filter(|it| it.broken.get().is_some())
-        };
-        if let Some(memory) = self.memory.as_mut().filter(|_| broken().next().is_some()) {
-            memory.distrust(broken())?;
-        }
-        self.baseline
-            .excluded
-            .extend(self.table.drop_broken_columns());
-        Ok(())
-    }
 }

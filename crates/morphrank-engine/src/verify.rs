@@ -75,9 +75,9 @@ pub(crate) fn verify(
             (Err(_), Status::Unviable) => {}
             // A syntax error is one even in code that `cfg` removes.
             (Err(_), Status::NotBuilt) => {}
-            (Err(reason), _) => verification
+            (Err(unviable), _) => verification
                 .differences
-                .push(on_viability("viable", reason)),
+                .push(on_viability("viable", unviable.reason)),
             (Ok(_), Status::Unviable) => verification
                 .differences
                 .push(on_viability("unviable", "it builds".to_owned())),

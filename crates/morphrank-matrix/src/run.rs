@@ -49,6 +49,8 @@ pub struct RunInfo {
     pub rows_reused: usize,
     /// Rows that a time limit left out. The run is partial if there are any.
     pub rows_left: usize,
+    /// A mutant counts as unviable for a reason that may pass, such as a slow build.
+    pub has_doubt: bool,
     /// No run has finished in this folder yet.
     pub unfinished: bool,
     pub oracles: Vec<crate::FittedOracle>,
@@ -67,7 +69,7 @@ impl RunInfo {
             });
         let partial = (self.rows_left > 0).then(|| {
             format!(
-                "Partial: the time limit left out {} of the mutants; the next run starts with them",
+                "Partial: the time limit left out {} of the mutants. The score leans to those that need no run; the next run starts with the rest",
                 self.rows_left
             )
         });

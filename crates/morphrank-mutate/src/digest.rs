@@ -94,15 +94,22 @@ fn digest_file(text: &str, bodies: &[Range<usize>]) -> FileDigest {
     let mut found = Vec::new();
     find_tests(&tree.items, false, &mut found);
 
-    let mut holes = bodies.to_vec();
+    // An empty function has no tracked body, and must not look like one that has.
+    let mut holes: Vec<_> = bodies.iter().map(|it| (it.clone(), ";")).collect();
     let mut tests = Vec::new();
-    for (test, is_serial) in found {
+    for Found {
+        test,
+        is_serial,
+        is_in_sight,
+    } in found
+    {
         let (name, span) = (test.sig.ident.to_string(), bytes(test));
         // A test that other code might call, or see, stays in the frame.
         let stands_alone = words.get(&name) == Some(&1)
+            && !is_in_sight
             && matches!(test.vis, Visibility::Inherited)
             && is_copyable(&test.sig, &test.block);
-        holes.extend(stands_alone.then(|| span.clone()));
+        holes.extend(stands_alone.then(|| (span.clone(), "")));
         let hash = hash(&text[span]);
         tests.push(TestDigest {
             name,
@@ -122,11 +129,12 @@ fn digest_file(text: &str, bodies: &[Range<usize>]) -> FileDigest {
 }
 
 /// The tokens outside `holes`, so that comments and layout do not count.
-fn without(text: &str, mut holes: Vec<Range<usize>>) -> String {
-    holes.sort_by_key(|it| it.start);
+fn without(text: &str, mut holes: Vec<(Range<usize>, &str)>) -> String {
+    holes.sort_by_key(|it| it.0.start);
     let (mut rest, mut end) = (String::new(), 0);
-    for hole in holes {
+    for (hole, mark) in holes {
         rest += &text[end..hole.start.max(end)];
+        rest += if hole.start >= end { mark } else { "" };
         end = end.max(hole.end);
     }
     rest += &text[end..];
@@ -144,15 +152,37 @@ fn count_words(tokens: TokenStream, counts: &mut HashMap<String, usize>) {
     }
 }
 
-fn find_tests<'a>(items: &'a [Item], in_serial: bool, found: &mut Vec<(&'a ItemFn, bool)>) {
+struct Found<'a> {
+    test: &'a ItemFn,
+    is_serial: bool,
+    /// Another file could call it through `super`.
+    is_in_sight: bool,
+}
+
+fn has_module_in_another_file(items: &[Item]) -> bool {
+    items.iter().any(|item| match item {
+        Item::Mod(it) => it
+            .content
+            .as_ref()
+            .is_none_or(|(_, inner)| has_module_in_another_file(inner)),
+        _ => false,
+    })
+}
+
+fn find_tests<'a>(items: &'a [Item], in_serial: bool, found: &mut Vec<Found<'a>>) {
     let has = |attributes: &[syn::Attribute], names: &[&str]| {
         let mut last = attributes.iter().filter_map(|it| it.path().segments.last());
         last.any(|it| names.iter().any(|name| it.ident == name))
     };
     let is_serial = |attributes| in_serial || has(attributes, &["serial", "file_serial"]);
+    let is_in_sight = has_module_in_another_file(items);
     for item in items {
         match item {
-            Item::Fn(it) if has(&it.attrs, &["test"]) => found.push((it, is_serial(&it.attrs))),
+            Item::Fn(it) if has(&it.attrs, &["test"]) => found.push(Found {
+                test: it,
+                is_serial: is_serial(&it.attrs),
+                is_in_sight,
+            }),
             Item::Mod(it) => {
                 let inner = it.content.as_ref().map_or(&[][..], |(_, items)| items);
                 find_tests(inner, is_serial(&it.attrs), found);
@@ -188,10 +218,20 @@ mod tests {
         for text in [
             "#[test] fn a() { f(1) } #[test] fn b() { a() }",
             "#[test] pub fn a() { f(1) }",
+            "mod child; #[test] fn a() { f(1) }",
             "#[test] fn a() { f(1) } #[test] fn b() { g(line!()) }",
         ] {
             assert_ne!(of(text).frame, of(&text.replace('1', "2")).frame, "{text}");
         }
+    }
+
+    #[test]
+    fn an_empty_function_that_gains_a_body_changes_the_frame() {
+        let body = 8..11;
+        assert_ne!(
+            of("fn f() {}").frame,
+            digest(&[("fn f() {g()}", vec![body])])[0].frame
+        );
     }
 
     #[test]

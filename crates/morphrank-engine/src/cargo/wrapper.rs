@@ -13,7 +13,7 @@ use std::time::Duration;
 use morphrank_mutate::{MARKER_PREFIX, RUNTIME_CRATE};
 
 use crate::error::IoContext;
-use crate::linux::replace_process;
+use crate::linux::{force_remove, replace_process};
 use crate::{Error, Result};
 
 /// Set for builds that will be repeated with small changes.
@@ -141,14 +141,12 @@ pub(super) fn runtime(scratch: &Path, rustc: &OsStr, target: Option<&str>) -> Re
 fn record_unit(scratch: &Path, unit: &str, out_dir: &Path, has_libtest: bool) -> Result<()> {
     let folder = scratch.join("units");
     let dep_info = out_dir.join(format!("{unit}.d"));
+    let marker = folder.join(format!("{unit}.libtest"));
     fs::create_dir_all(&folder)
         .and_then(|()| fs::write(folder.join(unit), dep_info.as_os_str().as_encoded_bytes()))
-        .and_then(|()| {
-            if has_libtest {
-                fs::write(folder.join(format!("{unit}.libtest")), "")
-            } else {
-                Ok(())
-            }
+        .and_then(|()| match has_libtest {
+            true => fs::write(&marker, ""),
+            false => force_remove(&marker),
         })
         .cannot_use("write in", &folder)
 }

@@ -11,6 +11,7 @@ use crate::linux::check_interrupt;
 use crate::{Error, Result};
 
 const WORKER_SLOT: &str = "{worker}";
+const SHARD_SLOT: &str = "{shard}";
 const LONGEST_COMMAND: Duration = Duration::from_secs(600);
 
 /// One worker's view of them.
@@ -32,8 +33,21 @@ impl<'a> Resources<'a> {
 
     pub fn environment(&self) -> impl Iterator<Item = (&'a String, String)> {
         let written = self.shared.into_iter().flat_map(|it| &it.environment);
-        let number = self.worker.to_string();
-        written.map(move |(name, value)| (name, value.replace(WORKER_SLOT, &number)))
+        let shard = self
+            .shop
+            .settings
+            .shard
+            .map_or(0, |it| it.index)
+            .to_string();
+        let worker = self.worker.to_string();
+        written.map(move |(name, value)| {
+            (
+                name,
+                value
+                    .replace(WORKER_SLOT, &worker)
+                    .replace(SHARD_SLOT, &shard),
+            )
+        })
     }
 
     /// Once for each worker if their environments differ, and otherwise once in all.

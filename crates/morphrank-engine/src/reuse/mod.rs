@@ -61,7 +61,8 @@ fn is_current(run: &Run, snapshot: &Snapshot, settings: &Settings) -> bool {
     let is_all_that_was_asked = settings.verify == 0 && settings.repeats == 1;
     let mut cells = run.rows.iter().flat_map(|row| &row.cells);
     // The cause of an exclusion or an error may lie outside the program, and be gone.
-    let left_doubt = !run.excluded.is_empty()
+    let left_doubt = run.info.has_doubt
+        || !run.excluded.is_empty()
         || run.rows.iter().any(|row| row.status == Status::Error)
         || cells.any(|cell| cell.outcome == Outcome::Error);
     settings.reuse == Reuse::On
@@ -213,8 +214,9 @@ impl<'a> Memory<'a> {
         )
     }
 
-    pub fn keep_unviable(&self, index: usize, reason: &str) -> Result<()> {
-        let unviable = Some(reason.to_owned());
+    /// With no reason, it only notes that the row has had its turn.
+    pub fn keep_unviable(&self, index: usize, reason: Option<&str>) -> Result<()> {
+        let unviable = reason.map(str::to_owned);
         self.write(
             index,
             KeptRow {

@@ -8,7 +8,7 @@ use morphrank_mutate::{Globs, hash};
 
 use crate::error::IoContext;
 use crate::scratch::{Scratch, hash_file};
-use crate::{Program, Result, Settings};
+use crate::{Optimise, Program, Result, Settings};
 
 /// How the variables that change a build, or the inputs of property tests, begin.
 const VARIABLES: [&str; 8] = [
@@ -50,6 +50,7 @@ impl Snapshot {
         let toolchain = hash(&(scratch.stamp(), cargo_settings()));
         let of_cells = hash(&(
             (settings.count_failures, settings.no_switch),
+            settings.optimise == Optimise::Never,
             (
                 settings.timeout,
                 settings.build_timeout,

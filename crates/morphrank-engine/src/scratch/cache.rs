@@ -32,6 +32,12 @@ pub(super) fn claim(chosen: Option<&Path>, root: &Path) -> Result<(PathBuf, Lock
     }
 }
 
+/// The place with number 0 of the program that has `place`.
+pub(super) fn first_place(place: &Path) -> PathBuf {
+    let name = place.file_name().unwrap_or_default().to_string_lossy();
+    place.with_file_name(format!("{}-0", name.split('-').next().unwrap_or_default()))
+}
+
 fn folder(chosen: Option<&Path>, root: &Path) -> Result<PathBuf> {
     let variable = |name: &str| std::env::var_os(name).filter(|it| !it.is_empty());
     let by_default = || {

@@ -20,6 +20,8 @@ pub(crate) struct Guard {
     watch: Watch,
     is_dirty: Mutex<bool>,
     turns: RwLock<()>,
+    /// Takes turns with the program's other runs, such as shards on this machine.
+    turns_of_runs: fs::File,
 }
 
 impl Guard {
@@ -33,6 +35,7 @@ impl Guard {
             watch: Watch::new().cannot_use(WATCH_HINT, scratch.path())?,
             is_dirty: Mutex::new(false),
             turns: RwLock::new(()),
+            turns_of_runs: scratch.open_turns()?,
         })
     }
 
@@ -67,7 +70,10 @@ impl Guard {
         }
         let _turn = self.turns.write().unwrap_or_else(PoisonError::into_inner);
         self.restore()?;
-        let (result, used_shared) = cell()?;
+        self.turns_of_runs.lock().cannot("wait for another run")?;
+        let outcome = cell();
+        self.turns_of_runs.unlock().cannot("let other runs go on")?;
+        let (result, used_shared) = outcome?;
         needs_solitude.fetch_or(used_shared || self.is_dirty(), Relaxed);
         self.restore()?;
         Ok(result)

@@ -21,10 +21,12 @@ use crate::{Error, Program, Result, Settings};
 
 /// Says which compiler and which morphrank made the build.
 const STAMP_FILE: &str = "stamp";
-/// What stays between runs. The first two also stay when the stamp has changed.
-const KEPT: [&str; 9] = [
+const TURNS_FILE: &str = "turns";
+/// What stays between runs. The first three also stay when the stamp has changed.
+const KEPT: &[&str] = &[
     cache::LOCK_FILE,
     cache::OWNER_FILE,
+    TURNS_FILE,
     STAMP_FILE,
     "tree",
     "target",
@@ -54,7 +56,7 @@ impl Scratch {
         };
         let (stamp, path) = (scratch.stamp().to_string(), scratch.path().join(STAMP_FILE));
         let is_current = fs::read_to_string(&path).is_ok_and(|it| it == stamp);
-        let kept = if is_current { &KEPT } else { &KEPT[..2] };
+        let kept = if is_current { KEPT } else { &KEPT[..3] };
         cache::remove_all_but(scratch.path(), kept)
             .and_then(|()| force_remove(&scratch.target().join("tmp")))
             .and_then(|()| fs::write(&path, stamp))
@@ -66,6 +68,13 @@ impl Scratch {
     pub fn stamp(&self) -> u64 {
         let own = (morphrank_runtime::SOURCES, morphrank_harness::SOURCES);
         morphrank_mutate::hash(&(&self.compiler, env!("CARGO_PKG_VERSION"), own))
+    }
+
+    /// The one file that all runs of the program in this cache share.
+    fn open_turns(&self) -> Result<fs::File> {
+        let path = cache::first_place(self.path()).join(TURNS_FILE);
+        let file = fs::File::options().create(true).append(true).open(&path);
+        file.cannot_use("open", &path)
     }
 
     pub fn require_space(&self) -> Result<()> {
@@ -118,6 +127,6 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = cache::remove_all_but(self.path(), &KEPT);
+        let _ = cache::remove_all_but(self.path(), KEPT);
     }
 }

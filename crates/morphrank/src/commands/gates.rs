@@ -93,13 +93,16 @@ impl GateFlags {
     fn judge(&self, run: &Run, changes: Option<&Changes>) -> Result<(), Failure> {
         let mut failures = Vec::new();
         let score = Score::of(run);
-        let (detected, built) = (score.detected(), score.built());
+        // A partial run fails only if killing all that it left out would not be enough.
+        let left = run.info.rows_left;
+        let (detected, built) = (score.detected() + left, score.built() + left);
+        let bound = if left > 0 { "at most " } else { "" };
         if let Some(least) = self
             .fail_under
             .filter(|it| (100.0 * detected as f64) < it * built as f64)
         {
             failures.push(format!(
-                "the mutation score, {detected} of {built}, is below --fail-under {least}"
+                "the mutation score, {bound}{detected} of {built}, is below --fail-under {least}"
             ));
         }
         let new = changes.map_or(0, |it| it.new_survivors.len());

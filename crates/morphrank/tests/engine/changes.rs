@@ -49,6 +49,17 @@ fn a_diff_or_a_revision_chooses_the_mutants_in_changed_lines() {
     );
     assert_eq!(list("--since=HEAD").succeeded().stdout, expected);
 
+    let other = "+++ b/src/lib.rs\n@@ -14 +14 @@\n-old\n+    n + start!()\n";
+    fixture.write("../joined.diff", fixture.read("../change.diff") + other);
+    assert_eq!(
+        list("--in-diff=../joined.diff")
+            .succeeded()
+            .stdout
+            .lines()
+            .count(),
+        4
+    );
+
     fixture.replace("src/lib.rs", "const STEP", "mod new;\nconst STEP");
     fixture.write("src/new.rs", "fn f(n: u8) -> u8 { n << 1 }");
     assert_contains(&list("--since=HEAD").succeeded().stdout, "src/new.rs:1:23");

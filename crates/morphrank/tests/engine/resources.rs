@@ -45,6 +45,26 @@ fn one_port_and_one_file_give_the_same_matrix_at_any_number_of_jobs() {
 }
 
 #[test]
+fn shards_on_one_machine_take_turns() {
+    let fixture = program(
+        "serial = ['tests::']\nreset = ': > \"$STORE\"'",
+        "store-{shard}",
+    );
+    let run = |shard: &str| {
+        fixture.run_in(
+            &format!("../{shard}"),
+            &[BINARY, &format!("--shard={shard}/2")],
+        )
+    };
+    std::thread::scope(|scope| {
+        for shard in ["0", "1"] {
+            scope.spawn(move || assert_eq!(run(shard).run.excluded, []));
+        }
+    });
+    assert!(fixture.outside().join("store-1").exists());
+}
+
+#[test]
 fn each_worker_gets_a_resource_of_its_own() {
     let shared =
         "per_worker = ['stores']\nsetup = 'mkdir \"${STORE%/*}\"'\nreset = ': > \"$STORE\"'";

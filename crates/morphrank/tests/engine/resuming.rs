@@ -74,7 +74,7 @@ fn a_run_that_is_killed_twenty_times_repeats_no_row_and_ends_with_the_same_bytes
     for (seed, phase) in (0..20).zip(phases.into_iter().cycle()) {
         let finished = finished_rows(&fixture);
         let (mut run, line) = start_until(&fixture, phase);
-        let longest = if phase == "copying" { 10 } else { 150 };
+        let longest = if phase == "copying" { 10 } else { 500 };
         sleep(Duration::from_millis(
             morphrank_mutate::hash(&seed) % longest,
         ));
@@ -105,6 +105,30 @@ fn a_run_that_is_killed_twenty_times_repeats_no_row_and_ends_with_the_same_bytes
     ];
     assert_eq!(names("../run"), files);
     assert_eq!(fs::read_dir(fixture.path("../cache")).unwrap().count(), 1);
+}
+
+#[test]
+fn kills_by_a_relation_that_broke_do_not_outlive_an_interruption() {
+    let fixture = slow_program();
+    let needed = fixture.outside().join("needed");
+    fs::write(&needed, "").unwrap();
+    fixture.replace(
+        "src/lib.rs",
+        "assert_eq!(f(9), 88)",
+        &format!("std::panic::catch_unwind(|| f(9)).ok(); std::fs::read({needed:?}).unwrap();"),
+    );
+    let (mut run, _) = start_until(&fixture, "running mutants");
+    fs::remove_file(&needed).unwrap();
+    sleep(Duration::from_millis(200));
+    run.kill().unwrap();
+    run.wait().unwrap();
+    wait_for_workers(&fixture);
+    fs::write(&needed, "").unwrap();
+    let resumed = fixture.run(&RUN[2..]);
+    assert_eq!(
+        resumed.run.rows.iter().flat_map(|it| it.killers()).count(),
+        0
+    );
 }
 
 #[test]
@@ -141,6 +165,10 @@ fn nights_with_a_time_limit_fill_whole_rows_and_cover_them_all() {
         assert!(fixture.path("../run/ranking.json").exists());
         seen.extend(partial.run.rows);
     }
+    fixture.append("src/lib.rs", "const _: u8 = 9;");
+    fixture
+        .try_run(&[&limited[..], &["--fail-under=75"]].concat())
+        .succeeded();
     seen.sort_by_key(|row| {
         whole
             .run

@@ -111,11 +111,32 @@ fn an_edit_with_an_old_date_in_a_dependency_is_built() {
 }
 
 #[test]
+fn a_test_target_that_loses_libtest_keeps_its_column() {
+    let fixture = Fixture::library("pub fn f(n: u8) -> u8 { n << 1 }");
+    fixture.write(
+        "tests/own.rs",
+        "#[test] fn t() { fixture::f(1); } fn main() { fixture::f(1); }",
+    );
+    assert_eq!(fixture.run(&[BINARY]).relations(), ["tests/own::t"]);
+    fixture.append("Cargo.toml", "[[test]]\nname = 'own'\nharness = false");
+    assert_eq!(fixture.run(&[BINARY]).relations(), ["tests/own"]);
+}
+
+#[test]
+fn a_build_that_ran_out_of_time_is_tried_again() {
+    let fixture = Fixture::copy("nightly");
+    for _ in 0..2 {
+        let results = fixture.run(&[BINARY, "--function=limit", "--build-timeout=1ms"]);
+        assert_eq!(results.run.info.rows_run, 2);
+    }
+}
+
+#[test]
 fn the_optimised_build_gives_the_same_cells_and_keeps_overflow_checks() {
     for name in ["nightly", "profile"] {
         let fixture = Fixture::copy(name);
         let plain = fixture.run(&[BINARY, "--optimise=never"]);
-        let optimised = fixture.run(&[BINARY, "--optimise=always", "--fresh"]);
+        let optimised = fixture.run(&[BINARY, "--optimise=always"]);
         assert_contains(&optimised.printed.stderr, "optimising");
         assert_eq!(optimised.run.rows, plain.run.rows);
     }
