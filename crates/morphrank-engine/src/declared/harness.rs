@@ -20,6 +20,8 @@ use crate::scratch::Scratch;
 use crate::{Error, Result};
 
 const TEST_TARGET: &str = "morphrank_relations";
+const TYPE_HELP: &str = "help: give the numbers in `input` and `param` a type, as in `-50..50i32`, \
+                         or name the type here, as in `collect::<Vec<_>>()`";
 const SUPPORT_MANIFEST: &str = r#"
 [package]
 name = "morphrank_harness"
@@ -285,10 +287,14 @@ impl Harness {
                             .unwrap_or_default()
                     )
                 });
+            // rustc would ask for a type on a variable that the user never wrote.
+            let code = error.code.as_ref().map(|it| it.code.as_str());
+            let lacks_type = matches!(code, Some("E0282" | "E0689")) && *path == study.path;
+            let on_types = lacks_type.then(|| TYPE_HELP.to_owned());
             let notes: String = label
                 .iter()
                 .cloned()
-                .chain(helps.take(1))
+                .chain(on_types.into_iter().chain(helps).take(1))
                 .map(|it| format!("\n    {it}"))
                 .collect();
             let message = quoted(path, text, line, &error.message) + &notes;

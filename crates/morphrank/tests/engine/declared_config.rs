@@ -78,6 +78,11 @@ fn a_compile_error_is_shown_at_the_users_line() {
         ],
     );
     assert!(!printed.stderr.contains("morphrank_"), "{}", printed.stderr);
+
+    let untyped = CONFIG.replace("0..100i32", "0..100");
+    fixture.write("morphrank.toml", untyped.replace("(x)", "(x.abs())"));
+    let printed = fixture.try_run(&[]);
+    printed.assert_fails(1, &["morphrank.toml:6:", "a type, as in `-50..50i32`"]);
 }
 
 #[test]
