@@ -86,7 +86,7 @@ pub enum Problem {
     #[error("`{0}` has no cost; give one for every relation")]
     MissingCost(String),
     #[error(
-        "`{cell}` under `{heading}` is not a count; write a plain finite number, such as 1200 or 0"
+        "`{cell}` under `{heading}` is not a count; write a finite number with no mark between thousands, such as 1200"
     )]
     BadCount { cell: String, heading: String },
     #[error(

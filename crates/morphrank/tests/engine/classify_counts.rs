@@ -65,6 +65,13 @@ fn a_table_as_people_save_it_gives_the_same_study() {
     for text in [
         clean().replace(',', ";").replace('\n', "\r\n"),
         format!("\u{feff}Counts of May\n\n{}\n,,,\n", clean()),
+        clean()
+            .replace('\n', ",checked\n")
+            .replacen("checked", "Remarks", 1),
+        clean()
+            .lines()
+            .map(|it| it.rsplit(',').collect::<Vec<_>>().join(",") + "\n")
+            .collect(),
         table("Outcome", ["PASS", "Fail"]),
         table("passed", ["TRUE", "FALSE"]),
     ] {
@@ -104,6 +111,10 @@ fn a_table_that_cannot_teach_is_refused_with_its_cause() {
         (
             "failed,parse\n".to_owned() + &"0,4\n1,4\n".repeat(9),
             "every counter is constant",
+        ),
+        (
+            clean().replace("t2,0,3", "t2,0,1.234").replace(',', ";"),
+            "`1.234` under `parse` is not a count",
         ),
         (String::new(), "no counts found"),
     ] {

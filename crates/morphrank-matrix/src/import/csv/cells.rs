@@ -29,12 +29,14 @@ pub(super) fn cost(cell: &str) -> Result<f64, Problem> {
 }
 
 pub(super) fn number(cell: &str) -> Option<f64> {
-    // `1,234` may be a little over one, or over a thousand.
-    let ambiguous = cell
-        .split_once(',')
-        .is_some_and(|(whole, rest)| rest.len() == 3 && whole.len() <= 3 && whole != "0");
     let number = cell.replace(',', ".").parse::<f64>().ok();
-    number.filter(|it| it.is_finite() && !ambiguous)
+    number.filter(|it| it.is_finite() && !may_be_grouped(cell, ','))
+}
+
+/// `1,234` may be a little over one, or over a thousand.
+pub(super) fn may_be_grouped(cell: &str, mark: char) -> bool {
+    cell.split_once(mark)
+        .is_some_and(|(whole, rest)| rest.len() == 3 && whole.len() <= 3 && whole != "0")
 }
 
 /// A heading that means something of its own.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::cells::{number, result};
+use super::cells::{may_be_grouped, number, result};
 use super::table::{Record, Table};
 use crate::MAX_CELLS;
 use crate::import::error::line_at;
@@ -31,6 +31,7 @@ enum Role {
     /// With what a 1 says of failure, if the heading tells.
     Label(Option<bool>),
     Counter(usize),
+    Notes,
     Blank,
 }
 
@@ -53,8 +54,13 @@ impl Counts {
             read.executions
                 .push((read.executions.len() + 1).to_string());
             for (column, &role) in roles.iter().enumerate() {
-                read.take(role, row.cell(column), table.header.cell(column))
-                    .map_err(|problem| table.records.error(&row, column, problem))?;
+                read.take(
+                    role,
+                    row.cell(column),
+                    table.header.cell(column),
+                    table.delimiter,
+                )
+                .map_err(|problem| table.records.error(&row, column, problem))?;
             }
             check_limit(read.executions.len() * roles.len(), MAX_CELLS, "counts")
                 .map_err(|error| table.records.error(&row, 0, error.into()))?;
@@ -84,6 +90,12 @@ impl Counts {
                 "failed" | "failing" => Role::Label(Some(true)),
                 "passed" | "passing" => Role::Label(Some(false)),
                 "label" | "outcome" | "result" | "status" | "verdict" => Role::Label(None),
+                _ if holds_words(table, column) => {
+                    self.warnings.push(format!(
+                        "`{heading}` holds words, not counts, and is left out"
+                    ));
+                    Role::Notes
+                }
                 _ => Role::Counter(self.counters.len()),
             };
             if let Role::Counter(_) = role {
@@ -99,7 +111,13 @@ impl Counts {
         Ok(roles)
     }
 
-    fn take(&mut self, role: Role, cell: &str, heading: &str) -> Result<(), Problem> {
+    fn take(
+        &mut self,
+        role: Role,
+        cell: &str,
+        heading: &str,
+        delimiter: u8,
+    ) -> Result<(), Problem> {
         let quoted = || {
             (
                 cell.chars().take(LONGEST_QUOTE).collect(),
@@ -108,6 +126,7 @@ impl Counts {
         };
         match role {
             Role::Name | Role::Blank if cell.is_empty() => {}
+            Role::Notes => {}
             Role::Blank => return Err(Problem::UnnamedColumn(quoted().0)),
             Role::Name => {
                 self.executions.pop();
@@ -121,7 +140,9 @@ impl Counts {
                 self.failed.get_or_insert_default().push(failed);
             }
             Role::Counter(at) => {
-                let Some(count) = number(cell) else {
+                // Where cells are set apart by semicolons, a point may group thousands.
+                let is_clear = |_: &f64| delimiter == b',' || !may_be_grouped(cell, '.');
+                let Some(count) = number(cell).filter(is_clear) else {
                     let (cell, heading) = quoted();
                     return Err(Problem::BadCount { cell, heading });
                 };
@@ -130,6 +151,13 @@ impl Counts {
         }
         Ok(())
     }
+}
+
+fn holds_words(table: &Table<'_>, column: usize) -> bool {
+    let cells = || table.sample.iter().map(|row| row.cell(column));
+    let is_word =
+        |cell: &str| cell.starts_with(char::is_alphabetic) && cell.parse::<f64>().is_err();
+    cells().any(is_word) && cells().all(|cell| cell.is_empty() || is_word(cell))
 }
 
 fn label(cell: &str, one_fails: Option<bool>) -> Option<bool> {

@@ -101,6 +101,7 @@ pub(super) struct Table<'a> {
     /// Positioned after the header.
     pub records: Records<'a>,
     pub header: Record,
+    pub delimiter: u8,
     /// The first rows under the header.
     pub sample: Vec<Record>,
     /// Whether rows above the header were skipped.
@@ -129,6 +130,7 @@ impl<'a> Table<'a> {
             records,
             width: last_named.map_or(0, |column| column + 1),
             header,
+            delimiter,
             sample: sample.split_off(start + 1),
             titled: start > 0,
         })

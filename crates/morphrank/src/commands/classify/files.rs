@@ -42,7 +42,10 @@ pub fn version(path: &Path) -> Result<Version> {
             "{name} has no labels; add a column `failed` of 1 and 0, or classify it with --model"
         );
     }
-    let executions = table(&counts);
+    // By name, so that the order of the columns does not change the forest.
+    let mut order: Vec<usize> = (0..counts.counters.len()).collect();
+    order.sort_by_key(|&it| counts.counters[it].to_lowercase());
+    let executions = table(&counts).with_counters(&order);
     executions
         .check_splittable()
         .with_context(|| name.clone())?;
