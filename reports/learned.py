@@ -127,7 +127,7 @@ def classifying(morphrank: str, _folder: Path) -> list[str]:
         (f"Several faults at once ({len(several)} versions)", [it["held_out"] for it in several]),
         ("One forest, on held-out mutants and inputs", [study["held_out_mutants"]]),
     ]
-    few = sorted(len(it["few"]) for it in versions)
+    most_few = max(len(it["few"]) for it in versions)
     passed_over = ", ".join(f"{count} that {cause}" for cause, count in study["passed_over"].items())
     head = ["Error", "Majority baseline", "Recall on failures"]
 
@@ -143,7 +143,10 @@ def classifying(morphrank: str, _folder: Path) -> list[str]:
         table(["Check", *head], ([name, *scores(*parts)] for name, parts in checks if any(parts))),
         f"A random tenth of the functions halves the baseline's errors in {study['tenth']['good']} of "
         f"{study['tenth']['draws']} draws, and in {study['permuted_tenth']['good']} once the counts are "
-        f"permuted. From {few[0]} to {few[-1]} functions do as well as all.",
+        f"permuted. For a single fault, at most {most_few} of the functions do as well as all.",
+        "The executions are those of five subjects, which set the classifier up in different ways. "
+        "A function that only some subjects call, such as `Knn::weighted`, predicts failure by telling "
+        "which subject ran. That is why a forest says little about another mutant.",
         "Haran, Karr, Orso, Porter and Sanil, on a 60,000-line program with 19 faults, found that "
         "function counts predict failure almost perfectly, and as well as finer counts; that 2 to 7 "
         "counts suffice; and that a random tenth gives an excellent model in 90 of 100 draws, and in "
