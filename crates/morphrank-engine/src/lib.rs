@@ -40,7 +40,7 @@ pub use changed::Change;
 pub use check::{Checked, Models, Verdict, check};
 pub use declared::{CATALOG, CONFIG_FILE, Entry, Study, syntax};
 pub use error::Error;
-pub use linux::{Lock, stop_on_signals};
+pub use linux::{Lock, end_on_signals, stop_on_signals};
 pub use pipeline::{Finished, empty_run, run};
 pub use program::{Program, Selection};
 pub use roles::play_role;

@@ -29,6 +29,15 @@ pub fn stop_on_signals() -> Result<()> {
     Ok(())
 }
 
+/// Makes Ctrl-C end the process at once again, for later work that starts no other.
+pub fn end_on_signals() -> Result<()> {
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::flag::register_conditional_default(signal, INTERRUPTED.clone())
+            .cannot("handle signals")?;
+    }
+    check_interrupt()
+}
+
 pub(crate) fn check_interrupt() -> Result<()> {
     if INTERRUPTED.load(Ordering::Relaxed) {
         return Err(Error::Interrupted);

@@ -157,7 +157,7 @@ pub(crate) fn models(report: &Report) -> Option<Table> {
         columns: vec![
             Column::texts("Oracle", Kind::Name, all().map(|it| code(&it.name))),
             Column::texts("Subject", Kind::Name, all().map(|it| code(&it.subject))),
-            Column::texts("Form", Kind::Word, all().map(|it| prose(&it.form))),
+            Column::texts("Form", Kind::Name, all().map(|it| prose(&it.form))),
             Column::texts("Fit", Kind::Word, fits),
             Column::texts("False alarms", Kind::Word, alarms),
         ],

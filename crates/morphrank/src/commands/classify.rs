@@ -212,8 +212,7 @@ fn record(args: &Args, progress: &dyn Progress) -> Result<(Recorded, u64)> {
         subjects: Filter::regexes("--subject", &args.subject)?,
     };
     morphrank_engine::stop_on_signals()?;
-    Ok((
-        classify::record(&opened.program, &settings, &wanted, progress)?,
-        opened.seed,
-    ))
+    let recorded = classify::record(&opened.program, &settings, &wanted, progress)?;
+    morphrank_engine::end_on_signals()?;
+    Ok((recorded, opened.seed))
 }
