@@ -184,11 +184,11 @@ fn train(args: &Args) -> Result<String> {
     }
     let causes: Vec<String> = passed_over
         .iter()
-        .map(|(cause, count)| format!("{count} that {cause}"))
+        .map(|(cause, count)| format!("{cause} ({count})"))
         .collect();
     let passed_over = match causes.is_empty() {
         true => String::new(),
-        false => format!("Mutants passed over: {}.\n", causes.join(", ")),
+        false => format!("Passed over: mutants that {}.\n", causes.join(", ")),
     };
     Ok(format!(
         "{}\n{passed_over}The model of all versions together (out-of-bag error {:.1}%, baseline {:.1}%) is {}\n",
