@@ -34,6 +34,7 @@ mod survey;
 mod switched;
 mod table;
 mod timed;
+pub mod trial;
 mod verify;
 
 pub use changed::Change;

@@ -178,7 +178,7 @@ fn serial_functions(program: &Program, pool: &Pool<'_>) -> Result<HashSet<String
     Ok(tests.filter(|it| it.is_serial).map(|it| it.name).collect())
 }
 
-fn declared(program: &Program) -> Vec<Test> {
+pub(crate) fn declared(program: &Program) -> Vec<Test> {
     let Some((study, harness)) = program.study.as_ref().zip(program.harness.as_ref()) else {
         return Vec::new();
     };

@@ -3,8 +3,10 @@
 //! The engine uses this crate as an ordinary dependency for the [`protocol`]. It also writes
 //! [`SOURCES`] into the scratch folder, where the generated harness uses them with the feature `linked`.
 
+pub mod data;
 #[cfg(feature = "linked")]
 mod linked;
+pub mod mixture;
 pub mod model;
 pub mod protocol;
 
@@ -21,4 +23,5 @@ pub const SOURCES: &[(&str, &str)] = sources!(
     "linked/follow_ups.rs" "linked/session.rs" "linked/subject.rs"
     "linked/oracle.rs" "linked/search.rs" "linked/tally.rs"
     "model/mod.rs" "model/curve.rs" "model/trees.rs"
+    "data.rs" "mixture.rs" "linked/calls.rs" "linked/suggested.rs"
 );

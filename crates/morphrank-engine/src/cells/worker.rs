@@ -33,7 +33,7 @@ pub(crate) struct Worker<'a> {
     pub last_pace: Pace,
     resources: Resources<'a>,
     slot: SharedSlot,
-    pub(super) private: PathBuf,
+    pub private: PathBuf,
     /// By binary, subject and seed.
     servers: HashMap<(PathBuf, Option<String>, u64), Server>,
 }

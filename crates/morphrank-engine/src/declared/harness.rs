@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use cargo_metadata::{Edition, Package, Target};
 use morphrank_matrix::TestOrigin;
 use morphrank_mutate::Sources;
@@ -247,17 +247,36 @@ impl Harness {
         }
     }
 
+    fn origin(&self, scratch: &Scratch, span: &DiagnosticSpan) -> Option<&Origin> {
+        let is_here = |file: Option<usize>| {
+            generated_path(scratch, file).file_name() == Path::new(&span.file_name).file_name()
+        };
+        let (_, generated) = self.files.iter().find(|(file, _)| is_here(**file))?;
+        generated.origins.get(span.line_start - 1)
+    }
+
+    /// The first error at each line of the config that has any.
+    pub fn errors_by_line(
+        &self,
+        scratch: &Scratch,
+        errors: &[Diagnostic],
+    ) -> BTreeMap<usize, String> {
+        let located = |error: &Diagnostic| {
+            let mut spans = places(error).into_iter();
+            spans.find_map(|(span, _)| match self.origin(scratch, span)? {
+                Origin::Config(line) => Some((*line, error.message.clone())),
+                _ => None,
+            })
+        };
+        errors.iter().rev().filter_map(located).collect()
+    }
+
     /// The first few errors in the user's snippets and helpers; empty if they lie elsewhere.
     pub fn explain(&self, study: &Study, scratch: &Scratch, errors: &[Diagnostic]) -> String {
         let mut explained: Vec<String> = Vec::new();
         for error in errors {
             let located = places(error).into_iter().find_map(|(span, _)| {
-                let is_here = |file: Option<usize>| {
-                    generated_path(scratch, file).file_name()
-                        == Path::new(&span.file_name).file_name()
-                };
-                let (_, generated) = self.files.iter().find(|(file, _)| is_here(**file))?;
-                match (generated.origins.get(span.line_start - 1)?, &study.helpers) {
+                match (self.origin(scratch, span)?, &study.helpers) {
                     (Origin::Config(line), _) => {
                         Some((&study.path, &study.text, *line, &span.label))
                     }

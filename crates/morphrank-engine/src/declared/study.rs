@@ -96,16 +96,20 @@ pub(crate) struct Equivalent {
 
 impl Study {
     pub fn load(path: &Path) -> Result<Self> {
-        Self::read(path, true)
+        Self::parse(path, read_text(path)?)
+    }
+
+    /// As if the file at `path` held `text`.
+    pub fn parse(path: &Path, text: String) -> Result<Self> {
+        Self::read(path, text, true)
     }
 
     /// The subjects alone, with none of their relations.
     pub fn load_subjects(path: &Path) -> Result<Self> {
-        Self::read(path, false)
+        Self::read(path, read_text(path)?, false)
     }
 
-    fn read(path: &Path, with_relations: bool) -> Result<Self> {
-        let text = read_text(path)?;
+    fn read(path: &Path, text: String, with_relations: bool) -> Result<Self> {
         let reader = Reader::new(path, &text);
         let config: Config = toml::from_str(&text).map_err(|error| reader.parse_error(&error))?;
         let beside = path

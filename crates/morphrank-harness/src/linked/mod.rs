@@ -1,6 +1,7 @@
 //! The part that is compiled into the program.
 
 pub mod abilities;
+pub mod calls;
 mod compare;
 mod follow_ups;
 mod oracle;
@@ -8,6 +9,7 @@ mod search;
 mod session;
 mod subject;
 mod tally;
+mod suggested;
 
 pub use compare::set_tolerance;
 pub use oracle::Regression;
@@ -30,5 +32,6 @@ pub mod prelude {
 
     pub use super::compare::{at_least, at_most, close, close_within, Leaf, Values};
     pub use super::follow_ups::*;
+    pub use super::suggested::*;
     pub use crate::same;
 }

@@ -16,6 +16,7 @@ mod report;
 mod run;
 mod show;
 mod slurm;
+mod suggest;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -23,6 +24,8 @@ pub enum Command {
     List(list::Args),
     Show(show::Args),
     Check(check::Args),
+    Init(suggest::InitArgs),
+    Suggest(suggest::Args),
     Rank(rank::Args),
     Experiment(experiment::Args),
     Report(report::Args),
@@ -41,6 +44,8 @@ impl Command {
             Self::List(args) => list::run(args),
             Self::Show(args) => show::run(args),
             Self::Check(args) => check::run(args),
+            Self::Init(args) => suggest::init(args),
+            Self::Suggest(args) => suggest::run(args),
             Self::Rank(args) => rank::run(args),
             Self::Experiment(args) => experiment::run(args),
             Self::Report(args) => report::run(args),

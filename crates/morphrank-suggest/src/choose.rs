@@ -1,0 +1,91 @@
+//! Ranks each function's candidates by their kills, and drops those that add none.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use morphrank_matrix::{Cause, Outcome, Run};
+
+use crate::config::Key;
+
+/// The rows that each candidate kills.
+#[derive(Default)]
+pub(crate) struct Kills(pub BTreeMap<Key, BTreeSet<usize>>);
+
+impl Kills {
+    /// Leaves out a candidate that no mutant violates: it may be unable to fail.
+    pub fn of(run: &Run) -> Self {
+        let key = |name: &str| {
+            let (subject, candidate) = name.split_once(' ')?;
+            subject.parse().ok().zip(candidate.parse().ok())
+        };
+        let mut columns = vec![(BTreeSet::new(), false); run.relations.len()];
+        for (at, row) in run.rows.iter().enumerate() {
+            for cell in row.cells.iter().filter(|it| it.outcome.is_kill()) {
+                let (rows, is_violated) = &mut columns[cell.relation as usize];
+                rows.insert(at);
+                *is_violated |= cell.outcome == Outcome::Killed(Cause::Violation);
+            }
+        }
+        let violated = run.relations.iter().zip(columns).filter(|it| it.1.1);
+        Self(
+            violated
+                .filter_map(|(it, (rows, _))| Some((key(&it.name)?, rows)))
+                .collect(),
+        )
+    }
+
+    /// For each function, a few candidates that kill all that its candidates kill, the best first.
+    pub fn chosen(&self) -> Vec<Key> {
+        let keys = Vec::from_iter(self.0.keys().copied());
+        keys.chunk_by(|a, b| a.0 == b.0)
+            .flat_map(|own| self.cover(own))
+            .collect()
+    }
+
+    fn cover(&self, keys: &[Key]) -> Vec<Key> {
+        let mut chosen: Vec<Key> = Vec::new();
+        loop {
+            let killed = self.killed_by(&chosen);
+            let gain = |key: &Key| self.0[key].difference(&killed).count();
+            // Of equals, `max_by_key` takes the last.
+            match keys.iter().rev().max_by_key(|it| gain(it)) {
+                Some(best) if gain(best) > 0 => chosen.push(*best),
+                _ => break,
+            }
+        }
+        // Later choices together may subsume an earlier one.
+        for key in chosen.clone() {
+            let others = Vec::from_iter(chosen.iter().copied().filter(|it| *it != key));
+            if self.0[&key].is_subset(&self.killed_by(&others)) {
+                chosen = others;
+            }
+        }
+        chosen
+    }
+
+    pub fn killed_by(&self, keys: &[Key]) -> BTreeSet<usize> {
+        keys.iter().flat_map(|key| &self.0[key]).copied().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::domain::Random;
+
+    #[test]
+    fn the_chosen_lose_no_kill_and_none_of_them_is_subsumed() {
+        let mut random = Random::seed_from_u64(1);
+        for _ in 0..300 {
+            let mut rows = || (0..12).filter(|_| random.random_ratio(1, 4)).collect();
+            let kills = Kills((0..8).map(|at| ((0, at), rows())).collect());
+            let (all, chosen) = (Vec::from_iter(kills.0.keys().copied()), kills.chosen());
+            assert_eq!(kills.killed_by(&chosen), kills.killed_by(&all));
+            for at in 0..chosen.len() {
+                let others = [&chosen[..at], &chosen[at + 1..]].concat();
+                assert_ne!(kills.killed_by(&others), kills.killed_by(&all));
+            }
+        }
+    }
+}

@@ -1,0 +1,291 @@
+//! Writes suggestions as `morphrank.toml`, and remembers what each line is about.
+
+use std::collections::BTreeMap;
+
+use morphrank_engine::Selection;
+use morphrank_engine::trial::LineErrors;
+
+use crate::explore::Candidate;
+use crate::function::{Function, Skipped};
+use crate::{REVIEW, Subject};
+
+const WIDTH: usize = 100;
+/// Of the functions that are skipped for one reason.
+const NAMES_SHOWN: usize = 8;
+
+const TEMPLATE: &str = r#"# To declare a relation yourself, fill this in and remove the `#` signs.
+# Until then, `morphrank run` takes the crate's tests as relations.
+#
+# [[subject]]
+# name = "mean"
+# input = "vec(1.0..100.0f64, 1..50)"  # a proptest strategy; the value is `x`
+# call = "my_crate::mean(&x)"          # its result is `y`
+# use = ["permute", "add_shifts"]      # relations from the catalog
+#
+# [[relation]]
+# name = "twice"
+# subject = "mean"
+# follow_up = "x.repeat(2)"            # the next input, `x2`; its output is `y2`
+# holds = "close(y2, y)"
+"#;
+
+/// A subject and one of its candidates, by position.
+pub(crate) type Key = (usize, usize);
+
+#[derive(Default)]
+pub(crate) struct Config {
+    pub text: String,
+    /// For each line.
+    about: Vec<Vec<Key>>,
+}
+
+fn quoted(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}
+
+fn list(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let items = Vec::from_iter(items.into_iter().map(|it| quoted(it.as_ref())));
+    match format!("[{}]", items.join(", ")) {
+        short if short.len() < WIDTH - 12 => short,
+        _ => format!("[\n{}]", wrapped("    ", &(items.join(", ") + ","))),
+    }
+}
+
+/// Control characters, which could end a comment, become spaces.
+pub(crate) fn wrapped(prefix: &str, text: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    let words = text.split(|it: char| it == ' ' || it.is_control());
+    for word in words.filter(|it| !it.is_empty()) {
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() < WIDTH => *line += &format!(" {word}"),
+            _ => lines.push(format!("{prefix}{word}")),
+        }
+    }
+    lines.into_iter().map(|line| line + "\n").collect()
+}
+
+/// A sentence for each reason.
+pub(crate) fn skip_list(skipped: &[Skipped], most_names: usize) -> Vec<String> {
+    let sentence = |alike: &[Skipped]| {
+        let names = alike.iter().take(most_names).map(|it| it.function.as_str());
+        let more = match alike.len().saturating_sub(most_names) {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        let who = if alike.len() == 1 { "it" } else { "each" };
+        format!(
+            "{}{more}: {who} {}",
+            Vec::from_iter(names).join(", "),
+            alike[0].reason
+        )
+    };
+    skipped
+        .chunk_by(|a, b| a.reason == b.reason)
+        .map(sentence)
+        .collect()
+}
+
+impl Config {
+    fn write(&mut self, lines: &str, about: &[Key]) {
+        for line in lines.lines() {
+            self.text.extend([line, "\n"]);
+            self.about.push(about.to_vec());
+        }
+    }
+
+    fn comment(&mut self, text: &str) {
+        self.write(&wrapped("# ", text), &[]);
+    }
+
+    /// What the errors are about, with the first error of each.
+    pub fn blame(&self, errors: &LineErrors) -> BTreeMap<Key, String> {
+        let about = |(line, error): (&usize, &String)| {
+            let keys = self.about.get(line - 1).into_iter().flatten();
+            Vec::from_iter(keys.map(|&key| (key, error.clone())))
+        };
+        errors.iter().rev().flat_map(about).collect()
+    }
+
+    /// A subject for each function, which answers a [`Probe`](crate::probe::Probe).
+    pub fn for_probes(functions: &[Function]) -> Self {
+        let mut config = Self::default();
+        config.write("cases = 1", &[]);
+        for (at, function) in functions.iter().enumerate() {
+            let (input, output) = (function.input_type(), &function.output);
+            let call = format!(
+                "morphrank_harness::calls::answer(|mut x: {input}| -> {output} {{ {} }})",
+                function.call_on("x")
+            );
+            let (name, call) = (quoted(&function.name), quoted(&call));
+            let lines = format!(
+                "[[subject]]\nname = {name}\ninput = 'Just(())'\ncall = {call}\n\
+                 [[relation]]\nname = 'answer'\nsubject = {name}\nholds = 'true'"
+            );
+            config.write(&lines, &[(at, 0)]);
+        }
+        config
+    }
+
+    /// Each candidate is a column of its own, named `SUBJECT CANDIDATE` by their positions.
+    pub fn for_ranking(subjects: &[Subject], keys: &[Key]) -> Self {
+        let mut config = Self::default();
+        for own in by_subject(subjects, keys) {
+            let name = config.subject(subjects, &own);
+            for key in own {
+                let column = format!("{} {}", key.0, key.1);
+                config.relation(&column, &quoted(&name), candidate(subjects, key), &[key]);
+            }
+        }
+        config
+    }
+
+    /// Relations from the catalog go by its names, and equal ones are written once.
+    pub fn add_suggestions(&mut self, subjects: &[Subject], keys: &[Key]) {
+        let mut spelled_out: Vec<(Candidate, Vec<String>, Vec<Key>)> = Vec::new();
+        for own in by_subject(subjects, keys) {
+            let name = self.subject(subjects, &own);
+            let usage = |key: &Key| candidate(subjects, *key).usage.as_ref();
+            let (known, others): (Vec<Key>, Vec<Key>) =
+                own.iter().partition(|it| usage(it).is_some());
+            if !known.is_empty() {
+                self.write(
+                    &format!("use = {}", list(known.iter().filter_map(usage))),
+                    &known,
+                );
+            }
+            for key in others {
+                let relation = Candidate {
+                    is_narrow: false,
+                    ..candidate(subjects, key).clone()
+                };
+                match spelled_out.iter_mut().find(|it| it.0 == relation) {
+                    Some((_, names, keys)) => {
+                        names.push(name.clone());
+                        keys.push(key);
+                    }
+                    None => spelled_out.push((relation, vec![name.clone()], vec![key])),
+                }
+            }
+        }
+        spelled_out.sort_by(|a, b| a.0.name.cmp(&b.0.name));
+        for (relation, names, keys) in spelled_out {
+            let names = match &names[..] {
+                [only] => quoted(only),
+                _ => list(names),
+            };
+            self.relation(&relation.name, &names, &relation, &keys);
+        }
+    }
+
+    /// The file that `init` writes.
+    pub fn for_user(
+        subjects: &[Subject],
+        keys: &[Key],
+        skipped: &[Skipped],
+        selection: &Selection,
+    ) -> Self {
+        let mut config = Self::default();
+        if keys.is_empty() {
+            config.comment(&format!(
+                "`morphrank init` found no relation: {}.",
+                crate::why_none(skipped)
+            ));
+            config.write(&format!("#\n{TEMPLATE}"), &[]);
+        } else {
+            config.comment(&format!("Written by `morphrank init`. {REVIEW}"));
+            config.comment(
+                "In the code, `x` is an input and `y` its output; `x2` is the follow-up, \
+                 made with the parameter `p`, and `y2` its output.",
+            );
+        }
+        config.program(selection);
+        config.add_suggestions(subjects, keys);
+        if !skipped.is_empty() {
+            config.write("\n# Skipped (`morphrank suggest` names them all):", &[]);
+            for sentence in skip_list(skipped, NAMES_SHOWN) {
+                config.write(&wrapped("#   ", &sentence).replacen("#   ", "# - ", 1), &[]);
+            }
+        }
+        config
+    }
+
+    fn program(&mut self, selection: &Selection) {
+        let (packages, features) = (&selection.packages, &selection.features);
+        let keys = [
+            (!packages.is_empty()).then(|| format!("packages = {}\n", list(packages))),
+            (!features.named.is_empty()).then(|| format!("features = {}\n", list(&features.named))),
+            features.all.then(|| "all_features = true\n".to_owned()),
+            features
+                .no_default
+                .then(|| "no_default_features = true\n".to_owned()),
+        ];
+        if keys.iter().any(Option::is_some) {
+            let keys: String = keys.into_iter().flatten().collect();
+            self.write(&format!("\n[program]\n{keys}"), &[]);
+        }
+    }
+
+    /// Gives its name.
+    fn subject(&mut self, subjects: &[Subject], keys: &[Key]) -> String {
+        let subject = &subjects[keys[0].0];
+        let (function, limits) = (&subject.function, &subject.explored.limits);
+        let is_narrow = candidate(subjects, keys[0]).is_narrow;
+        let domain = if is_narrow {
+            &limits.modest
+        } else {
+            &limits.widest
+        };
+        let name = subject.name(is_narrow);
+        self.write("\n", &[]);
+        if is_narrow {
+            self.comment("These relations failed on the wider inputs that the function accepts.");
+        } else {
+            self.comment(&limits.notes.join(" "));
+        }
+        let (input, call) = (
+            quoted(&domain.code(function)),
+            quoted(&function.call_on("x")),
+        );
+        let lines = format!(
+            "[[subject]]\nname = {}\ninput = {input}\ncall = {call}",
+            quoted(&name)
+        );
+        self.write(&lines, keys);
+        name
+    }
+
+    fn relation(&mut self, name: &str, subjects: &str, relation: &Candidate, keys: &[Key]) {
+        self.write(
+            &format!(
+                "\n[[relation]]\nname = {}\nsubject = {subjects}",
+                quoted(name)
+            ),
+            keys,
+        );
+        for (key, code) in [
+            ("param", relation.param.as_ref()),
+            ("when", relation.when.as_ref()),
+            ("follow_up", Some(&relation.follow_up)),
+            ("call", relation.call.as_ref()),
+            ("holds", Some(&relation.holds)),
+        ] {
+            if let Some(code) = code {
+                self.write(&format!("{key} = {}", quoted(code)), keys);
+            }
+        }
+    }
+}
+
+pub(crate) fn candidate(subjects: &[Subject], (subject, candidate): Key) -> &Candidate {
+    &subjects[subject].explored.candidates[candidate]
+}
+
+/// The keys of each `[[subject]]`, in the order in which they are written.
+pub(crate) fn by_subject(subjects: &[Subject], keys: &[Key]) -> Vec<Vec<Key>> {
+    let mut groups: BTreeMap<(usize, bool), Vec<Key>> = BTreeMap::new();
+    for &key in keys {
+        let is_narrow = candidate(subjects, key).is_narrow;
+        groups.entry((key.0, is_narrow)).or_default().push(key);
+    }
+    groups.into_values().collect()
+}

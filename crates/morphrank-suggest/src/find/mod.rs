@@ -1,0 +1,261 @@
+//! Finds, from syntax, the public functions whose inputs can be generated.
+
+mod call;
+mod effects;
+mod exports;
+mod types;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use morphrank_engine::trial::Crate;
+use morphrank_mutate::tree::{self, Tree};
+use quote::ToTokens;
+use syn::visit::Visit;
+use syn::{Item, Lit, ReturnType, Safety, Signature, Type};
+
+use self::call::Call;
+use self::exports::{Place, public_paths};
+use self::types::{Names, last_segment};
+use crate::function::{Function, Shape, Skipped};
+
+/// A string with such a word in its name is likely to say where something lies.
+const PLACE_WORDS: [&str; 9] = [
+    "path",
+    "paths",
+    "file",
+    "filename",
+    "dir",
+    "directory",
+    "folder",
+    "url",
+    "host",
+];
+const MAX_CHARACTERS: usize = 12;
+
+#[derive(Default)]
+pub(crate) struct Found {
+    pub functions: Vec<Function>,
+    pub skipped: Vec<Skipped>,
+    pub warnings: Vec<String>,
+}
+
+/// What a crate offers, by simple names.
+struct Index<'a> {
+    paths: BTreeMap<Place, String>,
+    aliases: HashMap<String, &'a Type>,
+    /// Public structs, enums and traits, with their paths.
+    types: HashMap<String, (String, &'a Item)>,
+    /// The `new` of each type that has one without effects.
+    constructors: HashMap<String, &'a Signature>,
+}
+
+/// `is_wanted` chooses among the functions by path. Those in `allowed` are called despite effects.
+pub(crate) fn find(
+    crates: &[Crate],
+    is_wanted: &(dyn Fn(&str) -> bool + Sync),
+    allowed: &[String],
+) -> Found {
+    let mut found = Found::default();
+    for source in crates {
+        tree::read_crate(&source.root_file, |tree| {
+            found.add(source, tree, is_wanted, allowed);
+        });
+    }
+    shorten_names(&mut found.functions);
+    found
+}
+
+/// Whether `name` is `path`, or the end of it.
+pub(crate) fn is_named(path: &str, name: &str) -> bool {
+    path == name || path.ends_with(&format!("::{name}"))
+}
+
+impl Found {
+    fn add(
+        &mut self,
+        source: &Crate,
+        tree: &Tree,
+        is_wanted: &dyn Fn(&str) -> bool,
+        allowed: &[String],
+    ) {
+        self.warnings.extend(tree.warnings.iter().cloned());
+        let functions = tree.functions();
+        let effects = effects::effects(tree, &functions);
+        let index = Index::new(source, tree, functions.iter().zip(&effects));
+        // `cfg` may give one function several definitions, of which any could be the one built.
+        let mut by_name: BTreeMap<String, (String, &tree::Function<'_>, Option<&str>)> =
+            BTreeMap::new();
+        for (function, &effect) in functions.iter().zip(&effects) {
+            if let Some((name, path)) = index.public_path(function) {
+                let entry = by_name.entry(name).or_insert((path, function, effect));
+                entry.2 = entry.2.or(effect);
+            }
+        }
+        for (name, (path, function, effect)) in by_name.into_iter().filter(|it| is_wanted(&it.0)) {
+            let is_allowed = allowed.iter().any(|it| is_named(&name, it));
+            let read = index.read(&name, &path, function);
+            let has_place = read.as_ref().is_ok_and(takes_place);
+            let reason = match (
+                read,
+                effect.or(has_place.then_some("takes a path or an address")),
+            ) {
+                (Ok(_), Some(effect)) if !is_allowed => format!("{effect}; --allow NAME runs it"),
+                (Ok(function), _) => {
+                    self.functions.push(function);
+                    continue;
+                }
+                (Err(reason), _) => reason,
+            };
+            let function = name;
+            self.skipped.push(Skipped { function, reason });
+        }
+    }
+}
+
+impl<'a> Index<'a> {
+    fn new(
+        source: &Crate,
+        tree: &'a Tree,
+        functions: impl Iterator<Item = (&'a tree::Function<'a>, &'a Option<&'a str>)>,
+    ) -> Self {
+        let mut paths = public_paths(tree, source.is_binary);
+        (paths.values_mut()).for_each(|path| path.insert_str(0, &source.name));
+        let (mut aliases, mut types) = (HashMap::new(), HashMap::new());
+        for module in &tree.modules {
+            for item in &module.items {
+                let name = match item {
+                    Item::Type(it) => {
+                        aliases.insert(it.ident.to_string(), &*it.ty);
+                        continue;
+                    }
+                    Item::Struct(it) => it.ident.to_string(),
+                    Item::Enum(it) => it.ident.to_string(),
+                    Item::Trait(it) => it.ident.to_string(),
+                    _ => continue,
+                };
+                let place = [&module.path[..], std::slice::from_ref(&name)].concat();
+                types.extend(paths.get(&place).map(|path| (name, (path.clone(), item))));
+            }
+        }
+        let constructor = |(function, effect): (&'a tree::Function<'a>, &Option<&str>)| {
+            let (owner, signature) = (function.owner_name()?, function.signature);
+            let ReturnType::Type(_, output) = &signature.output else {
+                return None;
+            };
+            let made = &last_segment(output)?.ident;
+            let is_new = signature.ident == "new" && (made == "Self" || *made == owner);
+            (is_new && function.is_public && effect.is_none()).then_some((owner, signature))
+        };
+        Self {
+            constructors: functions.filter_map(constructor).collect(),
+            paths,
+            aliases,
+            types,
+        }
+    }
+
+    /// Its name, and the path to call. `None` if it is no part of the crate's interface.
+    fn public_path(&self, function: &tree::Function<'_>) -> Option<(String, String)> {
+        let own = function.signature.ident.to_string();
+        let is_hidden =
+            |it: &syn::Attribute| it.meta.to_token_stream().to_string() == "doc (hidden)";
+        if function.attributes.iter().any(is_hidden) || own == "main" {
+            return None;
+        }
+        let path = match function.owner.map(|it| (it, &it.trait_)) {
+            None => {
+                let place = [&function.module.path[..], &[own]].concat();
+                self.paths.get(&place)?.clone()
+            }
+            Some((_, None)) if !function.is_public => return None,
+            Some((_, None)) => format!("{}::{own}", self.types.get(&function.owner_name()?)?.0),
+            Some((owner, Some((implemented, _)))) => {
+                let (path, _) = self
+                    .types
+                    .get(&implemented.segments.last()?.ident.to_string())?;
+                let receiver = owner.self_ty.to_token_stream().to_string();
+                let receiver = receiver.replace(|it: char| !it.is_alphanumeric(), "");
+                return Some((
+                    format!("{path}::{receiver}::{own}"),
+                    format!("{path}::{own}"),
+                ));
+            }
+        };
+        Some((path.clone(), path))
+    }
+
+    fn read(
+        &'a self,
+        name: &str,
+        path: &str,
+        function: &'a tree::Function<'a>,
+    ) -> Result<Function, String> {
+        let signature = function.signature;
+        if signature.asyncness.is_some() || matches!(signature.safety, Safety::Unsafe(_)) {
+            return Err("is `async` or `unsafe`".to_owned());
+        }
+        let outer = function.owner.map(|it| &it.generics);
+        let names = Names {
+            aliases: &self.aliases,
+            generics: [&signature.generics].into_iter().chain(outer).collect(),
+            owner: function.owner.map(|it| &*it.self_ty),
+        };
+        let mut call = Call::new(self, names);
+        let code = format!("{path}({})", call.arguments(signature)?);
+        let output = call.output(code, &signature.output);
+        let (template, output, is_opaque) = output.ok_or("returns nothing to compare")?;
+        if call.inputs.is_empty() {
+            return Err("takes no input".to_owned());
+        }
+        let mut characters = Characters::default();
+        characters.visit_block(function.body);
+        Ok(Function {
+            name: name.to_owned(),
+            path: name.to_owned(),
+            definition: function.path(),
+            inputs: call.inputs,
+            template,
+            output,
+            is_opaque,
+            characters: characters.0.into_iter().take(MAX_CHARACTERS).collect(),
+        })
+    }
+}
+
+fn takes_place(function: &Function) -> bool {
+    let is_text = |shape: &Shape| *shape == Shape::Text || shape.item() == Some(&Shape::Text);
+    let texts = function.inputs.iter().filter(|it| is_text(&it.shape));
+    let mut words = texts.flat_map(|it| it.name.split('_'));
+    words.any(|word| PLACE_WORDS.contains(&word))
+}
+
+/// Leaves of each path the shortest end that no other has.
+fn shorten_names(functions: &mut [Function]) {
+    fn ends(path: &str) -> impl Iterator<Item = &str> {
+        let starts = path.rmatch_indices("::").map(|(at, _)| at + 2);
+        starts.map(|at| &path[at..])
+    }
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    for end in functions.iter().flat_map(|it| ends(&it.name)) {
+        *counts.entry(end.to_owned()).or_default() += 1;
+    }
+    for function in functions {
+        let short = ends(&function.name).find(|it| counts[*it] == 1);
+        function.name = short.unwrap_or(&function.name).to_owned();
+    }
+}
+
+#[derive(Default)]
+struct Characters(BTreeSet<char>);
+
+impl Visit<'_> for Characters {
+    fn visit_lit(&mut self, literal: &Lit) {
+        match literal {
+            Lit::Char(it) => self.0.extend([it.value()]),
+            Lit::Byte(it) => self.0.extend([char::from(it.value())]),
+            // Longer ones are messages.
+            Lit::Str(it) if it.value().len() <= 3 => self.0.extend(it.value().chars()),
+            _ => {}
+        }
+    }
+}

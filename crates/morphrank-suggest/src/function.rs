@@ -1,0 +1,171 @@
+//! A function that can be called on generated values, and the types of those values.
+
+use std::fmt;
+
+/// The owned type of an input or an output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Integer(&'static str),
+    Float(&'static str),
+    Bool,
+    Char,
+    /// The position of one of this many variants of an enum.
+    Choice(usize),
+    Text,
+    List(Box<Shape>),
+    Array(Box<Shape>, usize),
+    Tuple(Vec<Shape>),
+    Optional(Box<Shape>),
+}
+
+const INTEGERS: [&str; 12] = [
+    "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize",
+];
+
+impl Shape {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "f32" => Self::Float("f32"),
+            "f64" => Self::Float("f64"),
+            "bool" => Self::Bool,
+            "char" => Self::Char,
+            "String" => Self::Text,
+            _ => Self::Integer(INTEGERS.into_iter().find(|it| *it == name)?),
+        })
+    }
+
+    pub fn list(item: Self) -> Self {
+        Self::List(Box::new(item))
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self, Self::Integer(_) | Self::Float(_))
+    }
+
+    /// The element of a sequence.
+    pub fn item(&self) -> Option<&Self> {
+        match self {
+            Self::Text => Some(&Self::Char),
+            Self::List(item) | Self::Array(item, _) => Some(item),
+            _ => None,
+        }
+    }
+
+    pub fn can_grow(&self) -> bool {
+        matches!(self, Self::Text | Self::List(_))
+    }
+
+    /// The type of a number, or of a sequence's numbers.
+    pub fn number(&self) -> Option<&Self> {
+        Some(self.item().unwrap_or(self)).filter(|it| it.is_number())
+    }
+
+    /// For an integer, its least and greatest value, within 64 bits.
+    pub fn bounds(&self) -> Option<(i128, i128)> {
+        let Self::Integer(name) = self else {
+            return None;
+        };
+        let bits = name[1..].parse().unwrap_or(64).min(64);
+        Some(if name.starts_with('u') {
+            (0, (1 << bits) - 1)
+        } else {
+            (-(1 << (bits - 1)), (1 << (bits - 1)) - 1)
+        })
+    }
+
+    pub fn holds_singles(&self) -> bool {
+        match self {
+            Self::List(inner) | Self::Array(inner, _) | Self::Optional(inner) => {
+                inner.holds_singles()
+            }
+            Self::Tuple(parts) => parts.iter().any(Self::holds_singles),
+            _ => *self == Self::Float("f32"),
+        }
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(name) | Self::Float(name) => f.write_str(name),
+            Self::Bool => f.write_str("bool"),
+            Self::Char => f.write_str("char"),
+            Self::Choice(_) => f.write_str("usize"),
+            Self::Text => f.write_str("String"),
+            Self::List(item) => write!(f, "Vec<{item}>"),
+            Self::Array(item, length) => write!(f, "[{item}; {length}]"),
+            Self::Tuple(parts) => write!(f, "{}", tuple(parts.iter().map(Self::to_string))),
+            Self::Optional(inner) => write!(f, "Option<{inner}>"),
+        }
+    }
+}
+
+/// The code of a tuple, or of its only part.
+pub(crate) fn tuple(parts: impl IntoIterator<Item = String>) -> String {
+    let mut parts = Vec::from_iter(parts);
+    match parts.len() {
+        1 => parts.remove(0),
+        _ => format!("({})", parts.join(", ")),
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    pub name: String,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Function {
+    /// Unique, and short.
+    pub name: String,
+    /// The whole name, as other crates see it.
+    pub path: String,
+    /// Where it is defined in its crate, as in `stats::mean`.
+    pub definition: String,
+    pub inputs: Vec<Input>,
+    /// Gives a value of the type `output`. `$0` stands for the first input.
+    pub template: String,
+    pub output: Shape,
+    /// The output is the `Debug` text of a type that cannot be looked into.
+    pub is_opaque: bool,
+    /// The characters that its source mentions.
+    pub characters: String,
+}
+
+impl Function {
+    /// The code of input `at`, where the value of all inputs is `variable`.
+    pub fn part(&self, variable: &str, at: usize) -> String {
+        match self.inputs.len() {
+            1 => variable.to_owned(),
+            _ => format!("{variable}.{at}"),
+        }
+    }
+
+    pub fn call_on(&self, variable: &str) -> String {
+        let fill = |code: String, at| code.replace(&format!("${at}"), &self.part(variable, at));
+        (0..self.inputs.len()).fold(self.template.clone(), fill)
+    }
+
+    /// Whether its types are those of an inverse, which may give an `Option`.
+    pub fn may_undo(&self, other: &Self) -> bool {
+        let ([given], [input]) = (&self.inputs[..], &other.inputs[..]) else {
+            return false;
+        };
+        let is_optional = self.output == Shape::Optional(Box::new(input.shape.clone()));
+        let fits = given.shape == other.output && (is_optional || self.output == input.shape);
+        fits && !self.is_opaque && !other.is_opaque && self.path != other.path
+    }
+
+    pub fn input_type(&self) -> String {
+        tuple(self.inputs.iter().map(|it| it.shape.to_string()))
+    }
+}
+
+/// A function that gets no suggestion.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Skipped {
+    /// Reads after "it".
+    pub reason: String,
+    pub function: String,
+}

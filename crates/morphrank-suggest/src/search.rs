@@ -1,0 +1,229 @@
+//! The steps that build and run the program.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use morphrank_engine::trial::{self, each_subject};
+use morphrank_engine::{CONFIG_FILE, Error, Program, Progress, Selection, Settings, Study};
+use morphrank_matrix::Run;
+
+use crate::choose::Kills;
+use crate::config::{Config, Key, by_subject, candidate};
+use crate::explore::{explore, round_trip};
+use crate::find::{Found, find, is_named};
+use crate::function::{Function, Skipped};
+use crate::probe::Probe;
+use crate::{Subject, Wanted};
+
+/// The first of the cases that a run will use. More would seldom change the choice.
+const RANKING_CASES: u32 = 96;
+pub const CONFIRMING_SEEDS: u64 = 12;
+pub const CONFIRMING_CASES: u32 = 1024;
+/// Far from the seeds that people type, so that those stay new.
+const SEED_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
+/// For all of a subject's relations on one seed.
+const CONFIRMING_LIMIT: Duration = Duration::from_secs(30);
+
+/// A crate, and how to run it.
+pub struct Search<'a> {
+    pub folder: &'a Path,
+    pub selection: &'a Selection,
+    pub settings: &'a Settings,
+    pub progress: &'a dyn Progress,
+}
+
+impl Search<'_> {
+    fn open(&self, config: &Config, cases: u32) -> Result<Program, Error> {
+        let mut study = Study::parse(&self.folder.join(CONFIG_FILE), config.text.clone())?;
+        study.set_cases(cases)?;
+        let selection = Selection {
+            study: Some(study),
+            ..self.selection.clone()
+        };
+        Program::open(self.folder, &selection)
+    }
+
+    pub(crate) fn find(&self, wanted: &Wanted) -> Result<Found, Error> {
+        let crates = Program::open(self.folder, self.selection)?.crates();
+        let patterns = morphrank_mutate::Filter::regexes("--function", &wanted.patterns)?;
+        let is_wanted =
+            |path: &str| patterns.is_empty() || patterns.iter().any(|it| it.is_match(path));
+        let found = find(&crates, &is_wanted, &wanted.allowed);
+        let paths = found.functions.iter().map(|it| &it.path);
+        let paths = Vec::from_iter(paths.chain(found.skipped.iter().map(|it| &it.function)));
+        let is_unknown = |name: &&String| !paths.iter().any(|path| is_named(path, name));
+        let unmatched = match wanted.allowed.iter().find(is_unknown) {
+            Some(name) => format!("--allow {name}"),
+            None if paths.is_empty() && !patterns.is_empty() => "--function".to_owned(),
+            None => return Ok(found),
+        };
+        Err(Error::Input(format!(
+            "{unmatched} matches no public function; write it as in `my_crate::stats::mean`, or `mean`"
+        )))
+    }
+
+    /// Gives `work` each function that compiles. The others move to `found.skipped`.
+    pub(crate) fn probe<T: Send>(
+        &self,
+        found: &mut Found,
+        phase: &str,
+        work: impl Fn(&mut Probe<'_>) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<T>, Error> {
+        while !found.functions.is_empty() {
+            let (functions, config) = (&found.functions, Config::for_probes(&found.functions));
+            self.progress.phase(phase, Some(functions.len()));
+            let on_function = |at: usize, subject: &mut trial::Subject<'_, '_>| {
+                let result = work(&mut Probe::new(&functions[at], subject, self.settings.seed));
+                self.progress.step();
+                result
+            };
+            let errors = match each_subject(&self.open(&config, 1)?, self.settings, on_function)? {
+                Ok(results) => return Ok(results),
+                Err(errors) => config.blame(&errors),
+            };
+            require_blame(errors.len())?;
+            for ((at, _), error) in errors.into_iter().rev() {
+                let first_line = error.lines().next().unwrap_or_default();
+                let reason = format!("cannot be called as its signature suggests ({first_line})");
+                let function = found.functions.remove(at).path;
+                found.skipped.push(Skipped { reason, function });
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// The functions that are defined somewhere, with the relations that hold there.
+    pub(crate) fn explore(&self, found: &mut Found) -> Result<Vec<Subject>, Error> {
+        let results = self.probe(found, "trying functions", explore)?;
+        let (mut subjects, mut undefined) = (Vec::new(), Vec::new());
+        for (function, result) in found.functions.iter().cloned().zip(results) {
+            match result {
+                Ok(explored) => subjects.push(Subject { function, explored }),
+                Err(problem) => undefined.push(Skipped {
+                    reason: format!("{problem} on the inputs that were tried"),
+                    function: function.path,
+                }),
+            }
+        }
+        found.skipped.append(&mut undefined);
+
+        let may_undo = |it: &Function| subjects.iter().any(|own| it.may_undo(&own.function));
+        if found.functions.iter().any(may_undo) {
+            let inverses = self.probe(found, "looking for inverses", |probe| {
+                let undone = |it: &Subject| round_trip(probe, &it.function, &it.explored.sources);
+                subjects.iter().map(undone).collect::<Result<Vec<_>, _>>()
+            })?;
+            for undone in inverses {
+                let pairs = subjects.iter_mut().zip(undone);
+                pairs.for_each(|(subject, it)| subject.explored.candidates.extend(it));
+            }
+        }
+        Ok(subjects)
+    }
+
+    /// Runs the candidates against the mutants. Those that do not compile are left out.
+    pub(crate) fn mutate(&self, subjects: &[Subject], mut keys: Vec<Key>, warnings: &mut Vec<String>) -> Result<Run, Error> {
+        while !keys.is_empty() {
+            let config = Config::for_ranking(subjects, &keys);
+            let program = self.open(&config, RANKING_CASES)?;
+            let error = match morphrank_engine::run(&program, self.settings, self.progress) {
+                Ok(finished) => { for it in &finished.run.excluded { let n: Vec<usize> = it.name.split(' ').take(2).map(|x| x.parse().unwrap()).collect(); eprintln!("DEBUG {} {:?} {}", it.name, candidate(subjects,(n[0],n[1])), it.reason); } return Ok(finished.run) }
+                Err(Error::NoUsableRelation(_)) => break,
+                Err(error @ Error::Input(_)) => error,
+                Err(error) => return Err(error),
+            };
+            let Err(errors) = each_subject(&program, self.settings, |_, _| Ok(()))? else {
+                return Err(error);
+            };
+            let blamed = config.blame(&errors);
+            require_blame(blamed.len())?;
+            keys.retain(|key| !blamed.contains_key(key));
+            warnings.extend(blamed.into_iter().map(|(key, error)| {
+                let (relation, function) = (&candidate(subjects, key).name, &subjects[key.0].function.path);
+                format!("{relation} on {function} holds, but its code does not compile: {error}")
+            }));
+        }
+        Ok(Run::default())
+    }
+
+    /// Chooses until every choice has held on many more cases, written as the user will get it.
+    pub(crate) fn confirm(
+        &self,
+        subjects: &mut [Subject],
+        kills: &mut Kills,
+    ) -> Result<Vec<Key>, Error> {
+        let mut confirmed = BTreeSet::new();
+        loop {
+            let chosen = kills.chosen();
+            let new = Vec::from_iter(chosen.iter().copied().filter(|it| !confirmed.contains(it)));
+            if new.is_empty() {
+                return Ok(chosen);
+            }
+            let (mut config, groups) = (Config::default(), by_subject(subjects, &new));
+            config.add_suggestions(subjects, &new);
+            self.progress
+                .phase("confirming on more seeds", Some(groups.len()));
+            let program = self.open(&config, CONFIRMING_CASES)?;
+            let failing = each_subject(&program, self.settings, |at, subject| {
+                let names = self.failing(subject, groups[at].len())?;
+                let fails = |key: &&Key| names.contains(&candidate(subjects, **key).name);
+                Ok(Vec::from_iter(groups[at].iter().filter(fails).copied()))
+            })?;
+            match failing {
+                Ok(failing) => {
+                    confirmed.extend(new);
+                    failing
+                        .iter()
+                        .flatten()
+                        .for_each(|key| drop(kills.0.remove(key)));
+                }
+                // The catalog's form of a relation may not suit these types, though ours did.
+                Err(errors) => {
+                    let blamed = config.blame(&errors);
+                    require_blame(blamed.len())?;
+                    for key in blamed.into_keys() {
+                        if subjects[key.0].explored.candidates[key.1]
+                            .usage
+                            .take()
+                            .is_none()
+                        {
+                            kills.0.remove(&key);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn failing(
+        &self,
+        subject: &mut trial::Subject<'_, '_>,
+        count: usize,
+    ) -> Result<BTreeSet<String>, Error> {
+        let mut names = BTreeSet::new();
+        for step in 0..CONFIRMING_SEEDS {
+            if names.len() < count {
+                let seed = self
+                    .settings
+                    .seed
+                    .wrapping_add(step.wrapping_mul(SEED_STEP));
+                names.extend(
+                    subject
+                        .faults(seed, CONFIRMING_LIMIT)?
+                        .into_iter()
+                        .map(|it| it.0),
+                );
+            }
+        }
+        self.progress.step();
+        Ok(names)
+    }
+}
+
+/// A round that drops nothing would repeat for ever.
+fn require_blame(count: usize) -> Result<(), Error> {
+    let bug =
+        || Error::Bug("a generated config fails to build at a line that holds no code".to_owned());
+    (count > 0).then_some(()).ok_or_else(bug)
+}

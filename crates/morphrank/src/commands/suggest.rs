@@ -1,0 +1,186 @@
+//! `morphrank suggest` and `morphrank init`: relations that are found by running the functions.
+
+use std::io::{self, Write};
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use clap::Parser;
+use morphrank_engine::{CONFIG_FILE, Error, Features, Selection};
+use morphrank_mutate::{Filter, OperatorSet};
+use morphrank_suggest::{Search, Suggestions, Wanted};
+
+use super::cells::CellFlags;
+use crate::progress::Console;
+
+const SUGGEST_EXAMPLES: &str = "\
+Examples:
+  morphrank suggest
+  morphrank suggest my-crate --function 'stats::' --toml";
+const INIT_EXAMPLES: &str = "\
+Examples:
+  morphrank init && morphrank run
+  morphrank init my-crate --features serde";
+
+/// Find relations by running the crate's public functions, and rank them by their kills
+#[derive(clap::Args)]
+#[command(after_help = SUGGEST_EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    search: SearchFlags,
+    #[command(flatten)]
+    mutants: MutantFlags,
+    /// Print the suggestions as a config, and not as a table
+    #[arg(long)]
+    toml: bool,
+}
+
+/// Write the suggested relations to a new morphrank.toml
+#[derive(clap::Args)]
+#[command(after_help = INIT_EXAMPLES)]
+pub struct InitArgs {
+    #[command(flatten)]
+    search: SearchFlags,
+    #[command(flatten)]
+    mutants: MutantFlags,
+}
+
+#[derive(clap::Args)]
+pub struct SearchFlags {
+    /// The folder of the crate or workspace
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+    /// Try only functions whose path matches; may be repeated
+    #[arg(long, value_name = "REGEX")]
+    function: Vec<String>,
+    /// Call this function on random inputs even if it touches files, processes or the network
+    #[arg(long, value_name = "NAME")]
+    allow: Vec<String>,
+    /// Try this package of the workspace; may be repeated
+    #[arg(long, short, value_name = "NAME")]
+    pub package: Vec<String>,
+    /// Turn on these cargo features
+    #[arg(long, value_name = "LIST")]
+    features: Vec<String>,
+    /// Turn on all cargo features
+    #[arg(long)]
+    all_features: bool,
+    /// Leave the default cargo features off
+    #[arg(long)]
+    no_default_features: bool,
+    /// The seed of every random choice
+    #[arg(long, value_name = "N", default_value_t = morphrank_rank::DEFAULT_SEED)]
+    seed: u64,
+    /// How many functions or compilers to run at once [default: the number of cores]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// The memory limit of a function's process, in MiB [default: as for `run`]
+    #[arg(long, value_name = "MIB")]
+    memory: Option<NonZeroU64>,
+    /// Where builds are kept [default: as for `run`]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+}
+
+#[derive(clap::Args, Default)]
+pub struct MutantFlags {
+    /// The operators and presets whose mutants rank the relations [default: default]
+    #[arg(long, value_name = "LIST")]
+    operators: Option<OperatorSet>,
+    /// Rank by a seeded random sample of this many mutants
+    #[arg(long, value_name = "N")]
+    sample: Option<NonZeroUsize>,
+}
+
+/// The settings of a `run` without flags.
+#[derive(Parser)]
+struct Defaults {
+    #[command(flatten)]
+    cells: CellFlags,
+}
+
+impl SearchFlags {
+    pub fn search<T>(
+        &self,
+        mutants: &MutantFlags,
+        work: impl FnOnce(&Search<'_>, &Wanted) -> Result<T, Error>,
+    ) -> Result<T> {
+        let selection = &Selection {
+            packages: self.package.clone(),
+            features: Features {
+                named: self.features.clone(),
+                all: self.all_features,
+                no_default: self.no_default_features,
+            },
+            operators: mutants.operators.clone().unwrap_or_default(),
+            // A mutant outside a function needs a build of its own.
+            filter: Filter {
+                functions: Filter::regexes("--function", &[".".to_owned()])?,
+                ..Filter::default()
+            },
+            sample: mutants.sample.map(|count| (count.get(), self.seed)),
+            ..Selection::default()
+        };
+        let defaults = Defaults::parse_from(["morphrank"]).cells;
+        let mut settings = defaults.settings_in(&self.dir, self.seed)?;
+        settings.jobs = self.jobs.map_or(settings.jobs, NonZeroUsize::get);
+        settings.memory_mib = self.memory.map_or(settings.memory_mib, NonZeroU64::get);
+        settings.cache.clone_from(&self.cache);
+        let wanted = Wanted {
+            patterns: self.function.clone(),
+            allowed: self.allow.clone(),
+        };
+        morphrank_engine::stop_on_signals()?;
+        let search = Search {
+            folder: &self.dir,
+            selection,
+            settings: &settings,
+            progress: &Console::new(),
+        };
+        Ok(work(&search, &wanted)?)
+    }
+
+    fn suggest(&self, mutants: &MutantFlags) -> Result<Suggestions> {
+        self.search(mutants, |search, wanted| search.suggest(wanted))
+    }
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let found = args.search.suggest(&args.mutants)?;
+    let text = match found.table() {
+        _ if args.toml => found.config,
+        table if table.is_empty() => found.to_string(),
+        table => format!("{table}\n{found}\n`morphrank init` writes them to {CONFIG_FILE}.\n"),
+    };
+    Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+pub fn init(args: InitArgs) -> Result<()> {
+    let (folder, path) = (&args.search.dir, args.search.dir.join(CONFIG_FILE));
+    let shown = path.display();
+    if path.symlink_metadata().is_ok() {
+        bail!(
+            "{shown} exists already; move it away, or print the suggestions with `morphrank suggest --toml`"
+        );
+    }
+    let found = args.search.suggest(&args.mutants)?;
+    if let Err(error) = create(&path, &found.config) {
+        // Minutes of work must not be lost.
+        io::stdout().write_all(found.config.as_bytes())?;
+        return Err(error).context(format!("cannot create {shown}, so its text was printed"));
+    }
+    let place = match folder.to_str() {
+        Some(".") => String::new(),
+        _ => format!(" {}", folder.display()),
+    };
+    let what = match found.ranked.len() {
+        0 => format!("Wrote a template to {shown}."),
+        _ => format!("Wrote {shown}. Read it, then: morphrank run{place}"),
+    };
+    Ok(writeln!(io::stdout(), "{found}\n{what}")?)
+}
+
+/// Fails if the file exists.
+pub fn create(path: &std::path::Path, text: &str) -> io::Result<()> {
+    std::fs::File::create_new(path)?.write_all(text.as_bytes())
+}
