@@ -121,7 +121,7 @@ pub(crate) struct Function {
     pub name: String,
     /// The whole name, as other crates see it.
     pub path: String,
-    /// Where it is defined in its crate, as in `stats::mean`.
+    /// Where it is defined, which may be a private module.
     pub definition: String,
     pub inputs: Vec<Input>,
     /// Gives a value of the type `output`. `$0` stands for the first input.

@@ -28,6 +28,7 @@ use morphrank_matrix::Score;
 
 use self::choose::Kills;
 use self::config::{Config, candidate, skip_list, wrapped};
+use self::domain::Level;
 pub use self::explore::CLASSIC;
 use self::explore::{Explored, classic_labels};
 use self::function::Function;
@@ -83,7 +84,7 @@ pub struct Suggestions {
 
 /// Whether each of the [`CLASSIC`] relations holds for a function; `None` if its types rule it out.
 pub struct Labelled {
-    /// Where it is defined in its crate, as in `stats::mean`.
+    /// Where it is defined, as in `my_crate::stats::mean`.
     pub definition: String,
     pub labels: [Option<bool>; 6],
 }
@@ -148,6 +149,10 @@ impl Search<'_> {
             let Ok(limits) = limits::limits(probe)? else {
                 return Ok(None);
             };
+            let mut inputs = probe.function.inputs.iter().zip(&limits.modest.levels);
+            if inputs.any(|(it, level)| domain::is_series(&it.shape) && *level != Level::MODEST) {
+                return Ok(None);
+            }
             let definition = probe.function.definition.clone();
             let labels = classic_labels(probe, &limits.modest)?.ok();
             Ok(labels.map(|labels| Labelled { definition, labels }))

@@ -46,7 +46,13 @@ impl Model {
         })
     }
 
-    fn from_json(text: &str) -> Result<Self, String> {
+    /// Whether the file holds a model, of whatever version.
+    pub fn is_in(path: &Path) -> bool {
+        let json = read_text(path).ok().and_then(|it| serde_json::from_str(&it).ok());
+        json.is_some_and(|it: serde_json::Value| it.get("classifiers").is_some())
+    }
+
+    pub fn from_json(text: &str) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u64,

@@ -212,7 +212,7 @@ impl<'a> Index<'a> {
         Ok(Function {
             name: name.to_owned(),
             path: name.to_owned(),
-            definition: function.path(),
+            definition: format!("{}::{}", self.paths[&Place::new()], function.path()),
             inputs: call.inputs,
             template,
             output,

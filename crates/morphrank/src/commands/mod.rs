@@ -10,6 +10,7 @@ mod gates;
 mod list;
 mod merge;
 mod oracles;
+mod predict;
 mod program;
 pub mod rank;
 mod report;
@@ -26,6 +27,7 @@ pub enum Command {
     Check(check::Args),
     Init(suggest::InitArgs),
     Suggest(suggest::Args),
+    Predict(predict::Args),
     Rank(rank::Args),
     Experiment(experiment::Args),
     Report(report::Args),
@@ -46,6 +48,7 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Init(args) => suggest::init(args),
             Self::Suggest(args) => suggest::run(args),
+            Self::Predict(args) => predict::run(args),
             Self::Rank(args) => rank::run(args),
             Self::Experiment(args) => experiment::run(args),
             Self::Report(args) => report::run(args),

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::num::{NonZeroU64, NonZeroUsize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
@@ -45,11 +45,11 @@ pub struct InitArgs {
     mutants: MutantFlags,
 }
 
-#[derive(clap::Args)]
+#[derive(Parser)]
 pub struct SearchFlags {
     /// The folder of the crate or workspace
     #[arg(default_value = ".")]
-    pub dir: PathBuf,
+    dir: PathBuf,
     /// Try only functions whose path matches; may be repeated
     #[arg(long, value_name = "REGEX")]
     function: Vec<String>,
@@ -58,7 +58,7 @@ pub struct SearchFlags {
     allow: Vec<String>,
     /// Try this package of the workspace; may be repeated
     #[arg(long, short, value_name = "NAME")]
-    pub package: Vec<String>,
+    package: Vec<String>,
     /// Turn on these cargo features
     #[arg(long, value_name = "LIST")]
     features: Vec<String>,
@@ -100,6 +100,10 @@ struct Defaults {
 }
 
 impl SearchFlags {
+    pub fn for_folder(folder: &Path) -> Self {
+        Self { dir: folder.to_owned(), ..Self::parse_from(["morphrank"]) }
+    }
+
     pub fn search<T>(
         &self,
         mutants: &MutantFlags,
@@ -181,6 +185,6 @@ pub fn init(args: InitArgs) -> Result<()> {
 }
 
 /// Fails if the file exists.
-pub fn create(path: &std::path::Path, text: &str) -> io::Result<()> {
+pub fn create(path: &Path, text: &str) -> io::Result<()> {
     std::fs::File::create_new(path)?.write_all(text.as_bytes())
 }
