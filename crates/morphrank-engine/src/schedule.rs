@@ -44,7 +44,7 @@ impl<'a> Schedule<'a> {
 
     /// Fills the open rows, and then those that lost their first kill with a relation that broke.
     pub fn fill(&self, draws: &mut [Draw<'_>]) -> Result<()> {
-        let mut jobs: Vec<Vec<Job>> = draws.iter_mut().map(Draw::recall).collect();
+        let mut jobs: Vec<Vec<Job>> = draws.iter_mut().map(|it| self.jobs(it)).collect();
         let optimised = optimise::consider(draws, &jobs, self.builder, self.pool, self.progress)?;
         while jobs.iter().any(|it| !it.is_empty()) && !self.is_late() {
             let mut alone: BTreeMap<usize, Vec<(usize, Job)>> = BTreeMap::new();
@@ -67,9 +67,15 @@ impl<'a> Schedule<'a> {
             }
             self.run_alone(draws, alone.into_values().collect())?;
             draws.iter_mut().try_for_each(Draw::drop_broken_columns)?;
-            jobs = draws.iter_mut().map(Draw::recall).collect();
+            jobs = draws.iter_mut().map(|it| self.jobs(it)).collect();
         }
         Ok(())
+    }
+
+    fn jobs(&self, draw: &mut Draw<'_>) -> Vec<Job> {
+        let mut jobs = draw.recall();
+        jobs.retain(|it| it.switch.is_some() || !self.pool.shop.settings.switched_only);
+        jobs
     }
 
     /// With a time limit: the rows that never ran, then the others by the age of their last run,

@@ -196,7 +196,7 @@ impl fmt::Display for Suggestions {
         let summary = match self.ranked.len() {
             0 => format!("No relation was found: {}.", why_none(&self.skipped)),
             count => format!(
-                "Of {} relations that held, {count} are enough: they kill {} of the {} mutants in functions. \
+                "Of {} relations that held, {count} are enough: they kill {} of the {} mutants that were run. \
                  Each also held on {CONFIRMING_SEEDS} seeds of {CONFIRMING_CASES} inputs. {REVIEW}",
                 self.candidates, self.killed, self.mutants
             ),

@@ -48,7 +48,9 @@ impl Model {
 
     /// Whether the file holds a model, of whatever version.
     pub fn is_in(path: &Path) -> bool {
-        let json = read_text(path).ok().and_then(|it| serde_json::from_str(&it).ok());
+        let json = read_text(path)
+            .ok()
+            .and_then(|it| serde_json::from_str(&it).ok());
         json.is_some_and(|it: serde_json::Value| it.get("classifiers").is_some())
     }
 

@@ -63,6 +63,7 @@ impl CellFlags {
             count_failures: false,
             verify: 0,
             no_switch: false,
+            switched_only: false,
             relations: Filter::regexes("--relation", &self.relation)?,
             test_args: self.test_args.clone(),
             timeout: self.timeout,

@@ -96,7 +96,11 @@ fn predict(sources: &Sources, model: Option<&Path>, as_json: bool) -> Result<Str
     let scored = graphs.iter().zip(model.scores(&graphs));
     if as_json {
         let entries = scored.map(|(graph, scores)| {
-            let named = model.relations().iter().cloned().zip(scores.into_iter().map(Into::into));
+            let named = model
+                .relations()
+                .iter()
+                .cloned()
+                .zip(scores.into_iter().map(Into::into));
             json!({ "function": graph.name, "scores": serde_json::Map::from_iter(named) })
         });
         return Ok(format!("{:#}\n", json!(Vec::from_iter(entries))));
@@ -119,7 +123,8 @@ fn export(sources: &Sources, out: &Path) -> Result<String> {
     fs::create_dir_all(out).with_context(|| format!("cannot create {shown}"))?;
     for graph in &graphs {
         let path = out.join(file_name(&graph.name) + ".dot");
-        create(&path, &write_dot(graph)).with_context(|| format!("cannot create {}", path.display()))?;
+        create(&path, &write_dot(graph))
+            .with_context(|| format!("cannot create {}", path.display()))?;
     }
     Ok(format!("Wrote {} graphs to {shown}\n", graphs.len()))
 }

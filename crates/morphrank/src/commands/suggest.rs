@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::Parser;
 use morphrank_engine::{CONFIG_FILE, Error, Features, Selection};
-use morphrank_mutate::{Filter, OperatorSet};
+use morphrank_mutate::OperatorSet;
 use morphrank_suggest::{Search, Suggestions, Wanted};
 
 use super::cells::CellFlags;
@@ -101,7 +101,10 @@ struct Defaults {
 
 impl SearchFlags {
     pub fn for_folder(folder: &Path) -> Self {
-        Self { dir: folder.to_owned(), ..Self::parse_from(["morphrank"]) }
+        Self {
+            dir: folder.to_owned(),
+            ..Self::parse_from(["morphrank"])
+        }
     }
 
     pub fn search<T>(
@@ -117,11 +120,6 @@ impl SearchFlags {
                 no_default: self.no_default_features,
             },
             operators: mutants.operators.clone().unwrap_or_default(),
-            // A mutant outside a function needs a build of its own.
-            filter: Filter {
-                functions: Filter::regexes("--function", &[".".to_owned()])?,
-                ..Filter::default()
-            },
             sample: mutants.sample.map(|count| (count.get(), self.seed)),
             ..Selection::default()
         };
@@ -129,6 +127,7 @@ impl SearchFlags {
         let mut settings = defaults.settings_in(&self.dir, self.seed)?;
         settings.jobs = self.jobs.map_or(settings.jobs, NonZeroUsize::get);
         settings.memory_mib = self.memory.map_or(settings.memory_mib, NonZeroU64::get);
+        settings.switched_only = true;
         settings.cache.clone_from(&self.cache);
         let wanted = Wanted {
             patterns: self.function.clone(),

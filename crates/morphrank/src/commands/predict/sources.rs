@@ -53,7 +53,9 @@ fn graphs_of_crate(folder: &Path) -> Result<Vec<FlowGraph>> {
                 name.extend((*count > 1).then(|| format!("-{count}")));
                 match graph_of(&name, function.signature, function.body) {
                     Some(graph) => graphs.push(graph),
-                    None => eprintln!("warning: {name} is left out: it has over {MAX_NODES} operations"),
+                    None => {
+                        eprintln!("warning: {name} is left out: it has over {MAX_NODES} operations")
+                    }
                 }
             }
         });
@@ -72,9 +74,14 @@ impl Sources {
             });
         }
         let Some(example) = graphs.first().map(|it| it.name.clone()) else {
-            bail!("{} has no function outside tests and macros", self.paths[0].display());
+            bail!(
+                "{} has no function outside tests and macros",
+                self.paths[0].display()
+            );
         };
-        graphs.retain(|graph| patterns.is_empty() || patterns.iter().any(|it| it.is_match(&graph.name)));
+        graphs.retain(|graph| {
+            patterns.is_empty() || patterns.iter().any(|it| it.is_match(&graph.name))
+        });
         if graphs.is_empty() {
             bail!("--function matches no function; their names look like `{example}`");
         }
@@ -89,10 +96,17 @@ impl Sources {
         let mut known = HashMap::new();
         for path in self.paths.iter().filter(|it| is_crate(it)) {
             let flags = SearchFlags::for_folder(path);
-            let found = flags.search(&MutantFlags::default(), |search, wanted| search.label(wanted))?;
+            let found = flags.search(&MutantFlags::default(), |search, wanted| {
+                search.label(wanted)
+            })?;
             known.extend(found.into_iter().map(|it| (it.definition, it.labels)));
         }
-        let column = |at: usize| graphs.iter().map(|graph| known.get(&graph.name)?[at]).collect();
+        let column = |at: usize| {
+            graphs
+                .iter()
+                .map(|graph| known.get(&graph.name)?[at])
+                .collect()
+        };
         Ok(Dataset {
             relations: CLASSIC.iter().map(|it| it.0.to_owned()).collect(),
             labels: (0..CLASSIC.len()).map(column).collect(),
@@ -113,5 +127,8 @@ impl Training {
 pub fn describe(data: &Dataset) -> String {
     let has_label = |&at: &usize| data.labels.iter().any(|labels| labels[at].is_some());
     let labelled = (0..data.graphs.len()).filter(has_label).count();
-    format!("{labelled} labelled and {} unlabelled functions", data.graphs.len() - labelled)
+    format!(
+        "{labelled} labelled and {} unlabelled functions",
+        data.graphs.len() - labelled
+    )
 }

@@ -49,7 +49,9 @@ pub fn run(args: &Args) -> Result<String> {
         let scores = |&it: &Learner| (it, study.evaluate(it, given, !args.training.no_tuning));
         Vec::from_iter(learners.iter().map(scores))
     };
-    let supervised = Learner::ALL.into_iter().filter(|it| it.supervised_peer().is_none());
+    let supervised = Learner::ALL
+        .into_iter()
+        .filter(|it| it.supervised_peer().is_none());
     let with_all = evaluate(Labels::All, &Vec::from_iter(supervised));
     let with_some = evaluate(Labels::Some, &Learner::ALL);
 
@@ -65,7 +67,9 @@ pub fn run(args: &Args) -> Result<String> {
         grid("accuracy/AUC", &columns, rows)
     };
     let comparisons = with_some.iter().filter_map(|(learner, new)| {
-        let (peer, old) = with_some.iter().find(|it| Some(it.0) == learner.supervised_peer())?;
+        let (peer, old) = with_some
+            .iter()
+            .find(|it| Some(it.0) == learner.supervised_peer())?;
         let cells = (0..data.relations.len()).map(|at| {
             let found = study.compare(at, &new[at], &old[at]);
             let both = found.p.zip(found.corrected_p);
