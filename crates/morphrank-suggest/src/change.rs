@@ -120,7 +120,9 @@ impl Change<'_> {
             (Edit::Concatenate, _) => self.domain.code(self.function),
             (Edit::Prepend, item) => (self.domain.values(self.function, self.target())).code(item),
             (Edit::Include, Shape::Char) => "proptest::char::range('a', 'z')".to_owned(),
-            (Edit::Include, Shape::Float(name)) => format!("mixed(1.0..={LARGEST_CONSTANT}.0{name})"),
+            (Edit::Include, Shape::Float(name)) => {
+                format!("mixed(1.0..={LARGEST_CONSTANT}.0{name})")
+            }
             (edit, _) if !edit.takes_item() => return None,
             (_, Shape::Float(name)) => format!("1.0..={LARGEST_CONSTANT}.0{name}"),
             (_, integer) => format!("1..={LARGEST_CONSTANT}{integer}"),
@@ -140,7 +142,14 @@ impl Change<'_> {
                 // Whole numbers meet the elements, which shows up a relation that needs them not to.
                 let constant = random.random_range(1.0..=LARGEST_CONSTANT as f64);
                 let is_whole = random.random_ratio(1, 2);
-                rounded(if is_whole { constant.sqrt().floor() } else { constant }, self.item())
+                rounded(
+                    if is_whole {
+                        constant.sqrt().floor()
+                    } else {
+                        constant
+                    },
+                    self.item(),
+                )
             }
             _ => Data::Integer(random.random_range(1..=LARGEST_CONSTANT)),
         }

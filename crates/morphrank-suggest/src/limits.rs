@@ -33,8 +33,13 @@ pub(crate) fn limits(probe: &mut Probe<'_>) -> Answer<Limits> {
         faults: Vec::new(),
     };
     search.widen()?;
-    let note = |(problem, causes): &(Problem, Vec<String>)| format!("With {} it {problem}.", causes.join(", or "));
-    let (widest, notes) = (search.domain.clone(), search.faults.iter().map(note).collect());
+    let note = |(problem, causes): &(Problem, Vec<String>)| {
+        format!("With {} it {problem}.", causes.join(", or "))
+    };
+    let (widest, notes) = (
+        search.domain.clone(),
+        search.faults.iter().map(note).collect(),
+    );
     search.moderate()?;
     Ok(Ok(Limits {
         widest,
@@ -187,10 +192,16 @@ impl Search<'_, '_> {
                 fault => last_fault = fault,
             }
         }
-        match self.faults.iter_mut().find(|it| Some(&it.0) == last_fault.as_ref()) {
+        match self
+            .faults
+            .iter_mut()
+            .find(|it| Some(&it.0) == last_fault.as_ref())
+        {
             Some((_, causes)) if causes.iter().any(|it| it == what) => {}
             Some((_, causes)) => causes.push(what.to_owned()),
-            None => self.faults.extend(last_fault.map(|it| (it, vec![what.to_owned()]))),
+            None => self
+                .faults
+                .extend(last_fault.map(|it| (it, vec![what.to_owned()]))),
         }
         Ok(())
     }

@@ -53,7 +53,9 @@ impl From<Fault> for Problem {
                 let after_place = text.split_once("panicked at ").map_or("", |it| it.1);
                 let message = after_place.lines().nth(1).unwrap_or_default();
                 let cut = message.char_indices().nth(LONGEST_MESSAGE);
-                Self::Panics(cut.map_or(message.to_owned(), |(at, _)| format!("{}...", &message[..at])))
+                Self::Panics(cut.map_or(message.to_owned(), |(at, _)| {
+                    format!("{}...", &message[..at])
+                }))
             }
             Fault::Failed(_, how) => Self::Crashes(how),
         }

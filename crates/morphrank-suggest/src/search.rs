@@ -123,12 +123,33 @@ impl Search<'_> {
     }
 
     /// Runs the candidates against the mutants. Those that do not compile are left out.
-    pub(crate) fn mutate(&self, subjects: &[Subject], mut keys: Vec<Key>, warnings: &mut Vec<String>) -> Result<Run, Error> {
+    pub(crate) fn mutate(
+        &self,
+        subjects: &[Subject],
+        mut keys: Vec<Key>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Run, Error> {
         while !keys.is_empty() {
             let config = Config::for_ranking(subjects, &keys);
             let program = self.open(&config, RANKING_CASES)?;
             let error = match morphrank_engine::run(&program, self.settings, self.progress) {
-                Ok(finished) => { for it in &finished.run.excluded { let n: Vec<usize> = it.name.split(' ').take(2).map(|x| x.parse().unwrap()).collect(); eprintln!("DEBUG {} {:?} {}", it.name, candidate(subjects,(n[0],n[1])), it.reason); } return Ok(finished.run) }
+                Ok(finished) => {
+                    for it in &finished.run.excluded {
+                        let n: Vec<usize> = it
+                            .name
+                            .split(' ')
+                            .take(2)
+                            .map(|x| x.parse().unwrap())
+                            .collect();
+                        eprintln!(
+                            "DEBUG {} {:?} {}",
+                            it.name,
+                            candidate(subjects, (n[0], n[1])),
+                            it.reason
+                        );
+                    }
+                    return Ok(finished.run);
+                }
                 Err(Error::NoUsableRelation(_)) => break,
                 Err(error @ Error::Input(_)) => error,
                 Err(error) => return Err(error),
@@ -140,7 +161,10 @@ impl Search<'_> {
             require_blame(blamed.len())?;
             keys.retain(|key| !blamed.contains_key(key));
             warnings.extend(blamed.into_iter().map(|(key, error)| {
-                let (relation, function) = (&candidate(subjects, key).name, &subjects[key.0].function.path);
+                let (relation, function) = (
+                    &candidate(subjects, key).name,
+                    &subjects[key.0].function.path,
+                );
                 format!("{relation} on {function} holds, but its code does not compile: {error}")
             }));
         }

@@ -15,7 +15,9 @@ impl<F: FnMut(&Data) -> Result<Data, Problem>> Callee for F {
 }
 
 fn function(signature: &str) -> Function {
-    found_in(&format!("pub fn f{signature} {{}}"), &[]).functions.remove(0)
+    found_in(&format!("pub fn f{signature} {{}}"), &[])
+        .functions
+        .remove(0)
 }
 
 fn reals(list: &Data) -> Vec<f64> {
@@ -34,7 +36,11 @@ fn of_series(body: fn(&[f64]) -> f64) -> impl Callee {
 }
 
 fn usages(found: &Explored) -> Vec<&str> {
-    found.candidates.iter().filter_map(|it| it.usage.as_deref()).collect()
+    found
+        .candidates
+        .iter()
+        .filter_map(|it| it.usage.as_deref())
+        .collect()
 }
 
 fn mean(values: &[f64]) -> f64 {
@@ -42,7 +48,9 @@ fn mean(values: &[f64]) -> f64 {
 }
 
 fn variance(values: &[f64]) -> f64 {
-    mean(&Vec::from_iter(values.iter().map(|it| (it - mean(values)).powi(2))))
+    mean(&Vec::from_iter(
+        values.iter().map(|it| (it - mean(values)).powi(2)),
+    ))
 }
 
 const SERIES: &str = "(values: &[f64]) -> f64";
@@ -51,8 +59,16 @@ const SERIES: &str = "(values: &[f64]) -> f64";
 fn a_variance_needs_an_element_and_scales_by_the_square() {
     let (input, found) = explored(SERIES, of_series(variance)).unwrap();
     assert_eq!(input, "vec(mixed(-100.0..=100.0f64), 1..=12)");
-    assert_eq!(found.limits.notes, ["With a shorter `values` it gives NaN or infinity."]);
-    let expected = ["permute", "add_keeps", "multiply_scales_by_power(2)", "negate_keeps"];
+    assert_eq!(
+        found.limits.notes,
+        ["With a shorter `values` it gives NaN or infinity."]
+    );
+    let expected = [
+        "permute",
+        "add_keeps",
+        "multiply_scales_by_power(2)",
+        "negate_keeps",
+    ];
     assert_eq!(usages(&found)[..4], expected);
 }
 
@@ -70,7 +86,9 @@ fn the_inputs_stop_short_of_overflow_and_of_division_by_zero() {
     let square_over = |x: &Data| {
         let [a, b] = [0, 1].map(|at| x.items()[at].real() as i32);
         let result = a.checked_mul(a).and_then(|it| it.checked_div(b));
-        result.map(|it| Data::Integer(it.into())).ok_or(Problem::Panics(String::new()))
+        result
+            .map(|it| Data::Integer(it.into()))
+            .ok_or(Problem::Panics(String::new()))
     };
     let (input, _) = explored("(a: i32, b: i32) -> i32", square_over).unwrap();
     assert_eq!(input, "(mixed(-10000..=10000i32), mixed(1..=i32::MAX))");
@@ -91,12 +109,20 @@ fn a_relation_that_only_ties_would_break_is_no_candidate() {
     });
     let (_, found) = explored(SERIES, distinct).unwrap();
     assert!(usages(&found).contains(&"duplicate"));
-    assert!(found.candidates.iter().all(|it| it.name != "include_is_linear"));
+    assert!(
+        found
+            .candidates
+            .iter()
+            .all(|it| it.name != "include_is_linear")
+    );
 }
 
 #[test]
 fn constant_and_stateful_functions_get_no_candidates() {
-    assert_eq!(explored(SERIES, of_series(|_| 1.0)).err(), Some(Problem::Constant));
+    assert_eq!(
+        explored(SERIES, of_series(|_| 1.0)).err(),
+        Some(Problem::Constant)
+    );
     let mut calls = 0.0;
     let counter = |_: &Data| {
         calls += 1.0;

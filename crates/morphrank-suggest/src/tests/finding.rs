@@ -10,7 +10,10 @@ fn calls(source: &str) -> Vec<String> {
 fn assert_skipped(source: &str, reason: &str) {
     let found = found_in(source, &[]);
     let skipped = found.skipped.iter().find(|it| it.function == "c::f");
-    assert!(skipped.is_some_and(|it| it.reason.contains(reason)), "{source}: {skipped:?}");
+    assert!(
+        skipped.is_some_and(|it| it.reason.contains(reason)),
+        "{source}: {skipped:?}"
+    );
 }
 
 #[test]
@@ -28,23 +31,54 @@ fn a_function_is_called_by_its_shortest_public_path() {
 #[test]
 fn each_kind_of_signature_gets_its_input_type_and_call() {
     for (signature, input, call) in [
-        ("(a: &[f64], n: usize) -> f64", "(Vec<f64>, usize)", "c::f(&x.0, x.1)"),
+        (
+            "(a: &[f64], n: usize) -> f64",
+            "(Vec<f64>, usize)",
+            "c::f(&x.0, x.1)",
+        ),
         ("(a: &mut [i8])", "Vec<i8>", "{ c::f(&mut x); x }"),
-        ("(a: (u8, [f32; 2])) -> Result<u8, E>", "(u8, [f32; 2])", "c::f(x).ok()"),
+        (
+            "(a: (u8, [f32; 2])) -> Result<u8, E>",
+            "(u8, [f32; 2])",
+            "c::f(x).ok()",
+        ),
         ("<T: AsRef<[u8]>>(a: T) -> String", "Vec<u8>", "c::f(x)"),
         ("<T>(a: &[T]) -> T where T: Float", "Vec<f64>", "c::f(&x)"),
-        ("(a: impl Iterator<Item = Real>) -> Real", "Vec<f64>", "c::f(x.into_iter())"),
-        ("(a: &str) -> Cow<'_, str>", "String", "c::f(&x).into_owned()"),
-        ("(a: &str) -> Option<&str>", "String", "c::f(&x).map(|it| it.to_owned())"),
-        ("(a: Point) -> Point", "i32", "format!(\"{:?}\", c::f(c::Point { at: x }))"),
-        ("(a: Mode) -> u8", "usize", "c::f(vec![c::Mode::A, c::Mode::B].remove(x))"),
+        (
+            "(a: impl Iterator<Item = Real>) -> Real",
+            "Vec<f64>",
+            "c::f(x.into_iter())",
+        ),
+        (
+            "(a: &str) -> Cow<'_, str>",
+            "String",
+            "c::f(&x).into_owned()",
+        ),
+        (
+            "(a: &str) -> Option<&str>",
+            "String",
+            "c::f(&x).map(|it| it.to_owned())",
+        ),
+        (
+            "(a: Point) -> Point",
+            "i32",
+            "format!(\"{:?}\", c::f(c::Point { at: x }))",
+        ),
+        (
+            "(a: Mode) -> u8",
+            "usize",
+            "c::f(vec![c::Mode::A, c::Mode::B].remove(x))",
+        ),
     ] {
         let types = "type Real = f64; pub struct Point { pub at: i32 } pub enum Mode { A, B }";
         let found = found_in(&format!("{types} pub fn f{signature} {{}}"), &[]);
         let [function] = &found.functions[..] else {
             panic!("{signature}: {:?}", found.skipped);
         };
-        assert_eq!((&*function.input_type(), &*function.call_on("x")), (input, call));
+        assert_eq!(
+            (&*function.input_type(), &*function.call_on("x")),
+            (input, call)
+        );
     }
 }
 
@@ -67,12 +101,27 @@ fn effects_are_seen_through_imports_calls_and_macros() {
         ("erase(s)", "use std::fs::remove_file as erase;", "files"),
         ("remove_file(s)", "use std::fs::*;", "files"),
         ("disk::read(s)", "use std::{fs as disk};", "files"),
-        ("a(s)", "fn a() { b() } fn b() { a(); TcpStream::connect(s) }", "network"),
-        ("Job.start()", "use std::process::Command; impl Job { fn start(&self) { Command::new(s) } }", "processes"),
-        ("log!(s)", "macro_rules! log { ($s:expr) => { File::create($s) } }", "files"),
+        (
+            "a(s)",
+            "fn a() { b() } fn b() { a(); TcpStream::connect(s) }",
+            "network",
+        ),
+        (
+            "Job.start()",
+            "use std::process::Command; impl Job { fn start(&self) { Command::new(s) } }",
+            "processes",
+        ),
+        (
+            "log!(s)",
+            "macro_rules! log { ($s:expr) => { File::create($s) } }",
+            "files",
+        ),
         ("unlink(s)", "extern \"C\" { fn unlink(); }", "foreign"),
     ] {
-        assert_skipped(&format!("{rest} pub fn f(s: &str) -> u8 {{ {body} }}"), reason);
+        assert_skipped(
+            &format!("{rest} pub fn f(s: &str) -> u8 {{ {body} }}"),
+            reason,
+        );
     }
     assert_skipped("pub fn f(log_file: &str) -> u8 {}", "path");
     assert_skipped("pub fn f(p: impl AsRef<Path>) -> u8 {}", "impl AsRef<Path>");
@@ -83,13 +132,22 @@ fn a_function_with_effects_is_called_once_it_is_named() {
     let source = "pub fn f(s: &str) -> bool { fs::exists(s) } pub fn of(s: &str) -> bool { f(s) }
                   pub fn g(fs: f64, process: f64) -> f64 { fs * process }";
     let found = found_in(source, &["f".to_owned()]);
-    assert_eq!(Vec::from_iter(found.functions.iter().map(|it| &it.name)), ["f", "g"]);
+    assert_eq!(
+        Vec::from_iter(found.functions.iter().map(|it| &it.name)),
+        ["f", "g"]
+    );
 }
 
 #[test]
 fn types_that_refer_to_themselves_are_skipped() {
-    assert_skipped("type A = Vec<A>; pub fn f(a: A) -> u8 {}", "cannot be generated");
-    assert_skipped("pub struct A(pub &'static A); pub fn f(a: A) -> u8 {}", "cannot be generated");
+    assert_skipped(
+        "type A = Vec<A>; pub fn f(a: A) -> u8 {}",
+        "cannot be generated",
+    );
+    assert_skipped(
+        "pub struct A(pub &'static A); pub fn f(a: A) -> u8 {}",
+        "cannot be generated",
+    );
 }
 
 #[test]

@@ -39,17 +39,29 @@ fn the_shipped_model_scores_a_crate_and_its_exported_graphs_alike() {
     let export = ["predict", "export", "--out", "graphs"];
     fixture.morphrank(&export).succeeded();
     assert_eq!(permute_score(&fixture, &["graphs/fixture.sum0.dot"]), sum);
-    fixture.morphrank(&export).assert_fails(1, &["graphs is not empty"]);
+    fixture
+        .morphrank(&export)
+        .assert_fails(1, &["graphs is not empty"]);
 }
 
 #[test]
 fn a_trained_model_scores_the_unlabelled_functions() {
     let fixture = two_families();
     let train = |out| {
-        let flags = ["--labels", "labels.csv", "--learner", "semi-svm", "--out", out];
+        let flags = [
+            "--labels",
+            "labels.csv",
+            "--learner",
+            "semi-svm",
+            "--out",
+            out,
+        ];
         fixture.morphrank(&[&["predict", "train"], &flags[..]].concat())
     };
-    assert_contains(&train("model.json").succeeded().stdout, "10 labelled and 2 unlabelled");
+    assert_contains(
+        &train("model.json").succeeded().stdout,
+        "10 labelled and 2 unlabelled",
+    );
     let score = |name| permute_score(&fixture, &["--model", "model.json", "--function", name]);
     assert!(score("sum0") > 0.0 && score("gaps0") < 0.0);
     train("model.json").succeeded();
@@ -70,8 +82,13 @@ fn the_study_sets_each_learner_beside_the_majority() {
 fn a_malformed_graph_or_label_is_named_by_line() {
     let fixture = two_families();
     fixture.write("bad.dot", "digraph {\n  a -> ;\n}");
-    fixture.morphrank(&["predict", "bad.dot"]).assert_fails(1, &["bad.dot", "line 2"]);
+    fixture
+        .morphrank(&["predict", "bad.dot"])
+        .assert_fails(1, &["bad.dot", "line 2"]);
     fixture.append("labels.csv", "fixture::nothing,1\n");
     let printed = fixture.morphrank(&["predict", "study", "--labels", "labels.csv"]);
-    printed.assert_fails(1, &["labels.csv", "12", "no graph is named `fixture::nothing`"]);
+    printed.assert_fails(
+        1,
+        &["labels.csv", "12", "no graph is named `fixture::nothing`"],
+    );
 }

@@ -14,8 +14,14 @@ fn init_writes_a_config_that_runs_and_a_bad_function_costs_only_itself() {
     let printed = unwrapped(&fixture.morphrank(&["init"]).succeeded().stdout);
     let config = fixture.read("morphrank.toml");
     before.insert("morphrank.toml".to_owned(), Some(config.clone().into()));
-    assert!(contents(&fixture.path("")) == before, "init changed the program");
-    assert!(contents(&fixture.outside()).is_empty(), "`saves` was called");
+    assert!(
+        contents(&fixture.path("")) == before,
+        "init changed the program"
+    );
+    assert!(
+        contents(&fixture.outside()).is_empty(),
+        "`saves` was called"
+    );
 
     for part in [
         "bugs included",
@@ -63,6 +69,8 @@ fn init_never_overwrites_and_names_a_flag_that_matches_nothing() {
         printed.assert_fails(1, &[flag, "matches no public function"]);
     }
     fixture.write("morphrank.toml", "mine");
-    fixture.morphrank(&["init"]).assert_fails(1, &["exists already", "suggest --toml"]);
+    fixture
+        .morphrank(&["init"])
+        .assert_fails(1, &["exists already", "suggest --toml"]);
     assert_eq!(fixture.read("morphrank.toml"), "mine");
 }
