@@ -238,7 +238,9 @@ impl Config {
         let name = subject.name(is_narrow);
         self.write("\n", &[]);
         if is_narrow {
-            self.comment("These relations failed on the wider inputs that the function accepts.");
+            self.comment(
+                "The function accepts more inputs, but these relations need narrower ones.",
+            );
         } else {
             self.comment(&limits.notes.join(" "));
         }

@@ -38,8 +38,14 @@ const FLOATS: [(f64, f64); 8] = [
     (0.0, 1.0),
     (0.01, 0.99),
 ];
-/// Repeated letters come up more often. The first also gets the function's own characters.
-const ALPHABETS: [&str; 4] = ["aaabbcAB01 _-.é", "aaabbcAB01 _-", "abc", "0123456789"];
+/// Repeated letters come up more often. `$` stands for the characters that the source mentions.
+const ALPHABETS: [&str; 5] = [
+    "aaabbcAB01 _-.é$",
+    "aaabbcAB01 _-",
+    "$",
+    "abc",
+    "0123456789",
+];
 
 /// For each kind of value, a position in its table above.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +60,7 @@ impl Level {
     pub const MODEST: Self = Self {
         integer: 10,
         float: 3,
-        alphabet: 2,
+        alphabet: 3,
     };
     pub const NARROWEST: Self = Self {
         integer: INTEGERS.len() - 1,
@@ -98,10 +104,20 @@ impl Values<'_> {
     }
 
     fn alphabet(&self) -> String {
-        let common = ALPHABETS[self.level.alphabet];
-        let own = self.own_characters.chars();
-        let own = own.filter(|it| self.level.alphabet == 0 && !common.contains(*it));
-        common.chars().chain(own).collect()
+        let written = ALPHABETS[self.level.alphabet];
+        let own = self.own_characters.replace(|it| written.contains(it), "");
+        let filled = Some(written.replace('$', &own)).filter(|it| !it.is_empty());
+        filled.unwrap_or_else(|| ALPHABETS[Level::MODEST.alphabet].to_owned())
+    }
+
+    /// Any byte may come up, and the source mentions characters, so half are text.
+    fn as_text(&self, shape: &Shape) -> Option<Self> {
+        let is_any_byte = *shape == Shape::Integer("u8") && self.integers(shape) == (0, 255);
+        let level = Level {
+            alphabet: 0,
+            ..self.level
+        };
+        (is_any_byte && !self.own_characters.is_empty()).then_some(Self { level, ..*self })
     }
 
     /// `length` is that of a sequence, and `inner` that of those inside it, where they are fixed.
@@ -117,6 +133,9 @@ impl Values<'_> {
             self.draw_with(shape, length, inner, random)
         };
         let (tier, bits) = (random.random_range(0..TIERS), random.next_u64());
+        if let Some(text) = self.as_text(shape).filter(|_| random.random()) {
+            return Data::Integer(text.draw(&Shape::Char, random).real() as i128 % 256);
+        }
         let (item, count) = match shape {
             Shape::Integer(_) => {
                 let (low, high) = self.integers(shape);
@@ -155,6 +174,9 @@ impl Values<'_> {
 
     fn code_with(&self, shape: &Shape, length: &str, inner: &str) -> String {
         let part = |shape: &Shape| self.code_with(shape, inner, inner);
+        if let Some(text) = self.as_text(shape) {
+            return format!("bytes({:?})", text.alphabet());
+        }
         match shape {
             Shape::Integer(name) => {
                 let (low, high) = self.integers(shape);

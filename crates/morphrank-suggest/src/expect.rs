@@ -108,11 +108,7 @@ impl<'a> Expectations<'a> {
             found.add("is_true", "y2", |case| case.y2.real() == 1.0);
             found.add("is_false", "!y2", |case| case.y2.real() == 0.0);
         }
-        let inner = match output {
-            Shape::Optional(inner) => inner,
-            other => other,
-        };
-        if inner.number().is_some() || *output == Shape::Bool {
+        if output.without_option().number().is_some() || *output == Shape::Bool {
             found.add("raises", "at_least(y2, y)", |it| {
                 agree(&it.y2, &it.y, output, true)
             });

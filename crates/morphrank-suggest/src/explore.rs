@@ -6,16 +6,16 @@ use morphrank_harness::data::Data;
 use crate::change::{Change, changes};
 use crate::domain::Domain;
 use crate::edit::Edit;
-use crate::expect::{Case, Expectation, Expectations, agree};
-use crate::function::Function;
+use crate::expect::{Case, Expectation, Expectations};
+
 use crate::limits::{Limits, final_problem, limits, sample};
 use crate::probe::{Answer, Probe};
 
 const SOURCES: usize = 320;
 /// Most changes have no expectation left after this many cases.
-const FIRST_CASES: usize = 32;
+pub(crate) const FIRST_CASES: usize = 32;
 /// With fewer follow-ups that differ from their source, a relation says too little.
-const LEAST_CHANGED: usize = 30;
+pub(crate) const LEAST_CHANGED: usize = 30;
 /// For one function. Each must be compiled, and run against the mutants.
 const MAX_CANDIDATES: usize = 20;
 
@@ -53,6 +53,8 @@ pub(crate) struct Candidate {
     pub when: Option<String>,
     pub follow_up: String,
     pub call: Option<String>,
+    /// The path of the function that `call` calls.
+    pub inverse: Option<String>,
     pub holds: String,
 }
 
@@ -79,7 +81,11 @@ pub(crate) fn explore(probe: &mut Probe<'_>) -> Answer<Explored> {
     let (mut found, mut all_sources) = (Vec::<(bool, Candidate)>::new(), Vec::new());
     let mut settled = Vec::new();
     for (domain, is_narrow) in domains.into_iter().flatten().zip([false, true]) {
-        let sources = sample(probe, domain, SOURCES)?.unwrap_or_default();
+        let mut sources = sample(probe, domain, SOURCES)?.unwrap_or_default();
+        if is_narrower && !is_narrow && !sources.is_empty() {
+            // Few values make more ties, which break a relation that only mostly holds.
+            sources.extend(sample(probe, &limits.modest, SOURCES / 2)?.unwrap_or_default());
+        }
         for change in changes(function, domain) {
             if settled.contains(&change.name) {
                 continue;
@@ -203,44 +209,9 @@ fn candidate(change: &Change<'_>, expectation: &Expectation<'_>, is_narrow: bool
         when: change.when_code(),
         follow_up: change.follow_up_code(),
         call: None,
+        inverse: None,
         holds: expectation.code.clone(),
     }
-}
-
-/// The relation, if the probe's function undoes `function`.
-pub(crate) fn round_trip(
-    probe: &mut Probe<'_>,
-    function: &Function,
-    sources: &[Sources],
-) -> Result<Option<Candidate>, Error> {
-    let inverse = probe.function;
-    if !inverse.may_undo(function) {
-        return Ok(None);
-    }
-    let is_optional = inverse.output != function.inputs[0].shape;
-    let mut undoes = |sources: &[(Vec<Data>, Data)]| {
-        let outputs = Vec::from_iter(sources.iter().map(|it| vec![it.1.clone()]));
-        let is_back = |((x, _), back): (&(Vec<Data>, Data), &Data)| match is_optional {
-            true => agree(back, &Data::List(x.clone()), &inverse.output, false),
-            false => agree(back, &x[0], &inverse.output, false),
-        };
-        let back = probe.outputs(outputs.iter())?;
-        Ok::<_, Error>(back.is_ok_and(|back| sources.iter().zip(&back).all(is_back)))
-    };
-    for (sources, is_narrow) in sources.iter().zip([false, true]) {
-        let changes = sources.iter().filter(|(x, y)| x[0] != *y).count() >= LEAST_CHANGED;
-        if changes && undoes(&sources[..FIRST_CASES.min(sources.len())])? && undoes(sources)? {
-            return Ok(Some(Candidate {
-                name: format!("round_trip_by_{}", inverse.name.replace("::", "_")),
-                is_narrow,
-                follow_up: "y".to_owned(),
-                call: Some(inverse.call_on("x2")),
-                holds: format!("close(y2, {})", if is_optional { "Some(x)" } else { "x" }),
-                ..Candidate::default()
-            }));
-        }
-    }
-    Ok(None)
 }
 
 /// The classic relations, with what each expects.

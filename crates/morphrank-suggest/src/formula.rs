@@ -169,6 +169,29 @@ impl<'a> Writer<'a> {
         });
     }
 
+    fn add_constant(&mut self, constant: f64) {
+        let output = &self.change.function.output;
+        let written = match self.number {
+            Shape::Integer(name) if constant.abs() > i32::MAX.into() => format!("{constant}{name}"),
+            Shape::Integer(_) => format!("{constant}"),
+            _ => format!("{constant:?}"),
+        };
+        let (code, value) = match output {
+            Shape::Optional(_) => (
+                format!("Some({written})"),
+                Data::List(vec![Data::Float(constant)]),
+            ),
+            _ if output.is_number() => (written.clone(), Data::Float(constant)),
+            _ => return,
+        };
+        self.found.push(Expectation {
+            name: "is_constant",
+            argument: Some(written),
+            code: format!("close(y2, {code})"),
+            holds: Box::new(move |case| agree(&case.y2, &value, output, false)),
+        });
+    }
+
     /// Takes each constant from a case or two. The other cases will judge it.
     fn fit(&mut self, cases: &[Case]) {
         let first = |it: &Data| it.items().first().unwrap_or(it).real();
@@ -183,16 +206,7 @@ impl<'a> Writer<'a> {
         let nearest = points.iter().min_by(|a, b| a.0.abs().total_cmp(&b.0.abs()));
         let offset = tidy(nearest.map_or(f64::NAN, |it| it.1 - slope * it.0));
         if slope == 0.0 {
-            let argument = match self.number {
-                Shape::Integer(_) => format!("{offset}"),
-                _ => format!("{offset:?}"),
-            };
-            self.add(
-                "is_constant",
-                Some(argument),
-                &format!("{offset:?}"),
-                move |_, _| offset,
-            );
+            self.add_constant(offset);
         } else if (slope + offset).is_finite() {
             let code = match (slope, offset) {
                 (1.0, _) => format!("$y + {offset:?}"),

@@ -51,6 +51,13 @@ impl Shape {
         }
     }
 
+    pub fn without_option(&self) -> &Self {
+        match self {
+            Self::Optional(inner) => inner,
+            other => other,
+        }
+    }
+
     pub fn can_grow(&self) -> bool {
         matches!(self, Self::Text | Self::List(_))
     }
@@ -147,13 +154,16 @@ impl Function {
         (0..self.inputs.len()).fold(self.template.clone(), fill)
     }
 
-    /// Whether its types are those of an inverse, which may give an `Option`.
+    /// Whether its types are those of an inverse. Either may give an `Option`, and it may take
+    /// text as bytes.
     pub fn may_undo(&self, other: &Self) -> bool {
         let ([given], [input]) = (&self.inputs[..], &other.inputs[..]) else {
             return false;
         };
-        let is_optional = self.output == Shape::Optional(Box::new(input.shape.clone()));
-        let fits = given.shape == other.output && (is_optional || self.output == input.shape);
+        let made = other.output.without_option();
+        let takes_it = given.shape == *made
+            || *made == Shape::Text && given.shape == Shape::list(Shape::Integer("u8"));
+        let fits = takes_it && *self.output.without_option() == input.shape;
         fits && !self.is_opaque && !other.is_opaque && self.path != other.path
     }
 

@@ -15,6 +15,7 @@ mod explore;
 mod find;
 mod formula;
 mod function;
+mod inverse;
 mod limits;
 mod probe;
 mod search;
@@ -115,6 +116,12 @@ impl Search<'_> {
             let (function, reason) = (subject.function.path.clone(), reason.to_owned());
             found.skipped.push(Skipped { reason, function });
         }
+        let inverses = Vec::from_iter(
+            chosen
+                .iter()
+                .flat_map(|&it| &candidate(&subjects, it).inverse),
+        );
+        found.skipped.retain(|it| !inverses.contains(&&it.function));
         found.skipped.sort();
         let suggestion = |&key: &config::Key| {
             let relation = candidate(&subjects, key);

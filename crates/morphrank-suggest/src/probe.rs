@@ -40,7 +40,7 @@ impl fmt::Display for Problem {
             Self::NotFinite => f.write_str("gives NaN or infinity"),
             Self::Constant => f.write_str("always gives the same output"),
             Self::MostlyEmpty => f.write_str("nearly always gives `None` or `Err`"),
-            Self::Unrepeatable => f.write_str("gives different outputs for one input"),
+            Self::Unrepeatable => f.write_str("does not repeat its outputs"),
         }
     }
 }

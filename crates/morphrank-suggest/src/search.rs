@@ -10,9 +10,10 @@ use morphrank_matrix::Run;
 
 use crate::choose::Kills;
 use crate::config::{Config, Key, by_subject, candidate};
-use crate::explore::{explore, round_trip};
+use crate::explore::explore;
 use crate::find::{Found, find, is_named};
 use crate::function::{Function, Skipped};
+use crate::inverse::round_trip;
 use crate::probe::Probe;
 use crate::{Subject, Wanted};
 
@@ -101,7 +102,7 @@ impl Search<'_> {
             match result {
                 Ok(explored) => subjects.push(Subject { function, explored }),
                 Err(problem) => undefined.push(Skipped {
-                    reason: format!("{problem} on the inputs that were tried"),
+                    reason: format!("{problem} on the inputs tried"),
                     function: function.path,
                 }),
             }
@@ -133,23 +134,7 @@ impl Search<'_> {
             let config = Config::for_ranking(subjects, &keys);
             let program = self.open(&config, RANKING_CASES)?;
             let error = match morphrank_engine::run(&program, self.settings, self.progress) {
-                Ok(finished) => {
-                    for it in &finished.run.excluded {
-                        let n: Vec<usize> = it
-                            .name
-                            .split(' ')
-                            .take(2)
-                            .map(|x| x.parse().unwrap())
-                            .collect();
-                        eprintln!(
-                            "DEBUG {} {:?} {}",
-                            it.name,
-                            candidate(subjects, (n[0], n[1])),
-                            it.reason
-                        );
-                    }
-                    return Ok(finished.run);
-                }
+                Ok(finished) => return Ok(finished.run),
                 Err(Error::NoUsableRelation(_)) => break,
                 Err(error @ Error::Input(_)) => error,
                 Err(error) => return Err(error),

@@ -36,6 +36,15 @@ pub fn one_of(characters: &str) -> BoxedStrategy<char> {
     proptest::sample::select(characters.chars().collect::<Vec<_>>()).boxed()
 }
 
+/// Half are among the characters.
+pub fn bytes(characters: &str) -> BoxedStrategy<u8> {
+    prop_oneof![
+        mixed(0..=u8::MAX),
+        one_of(characters).prop_map(|it| it as u8)
+    ]
+    .boxed()
+}
+
 pub fn text(characters: &str, length: RangeInclusive<usize>) -> BoxedStrategy<String> {
     let characters = proptest::collection::vec(one_of(characters), length);
     characters.prop_map(String::from_iter).boxed()

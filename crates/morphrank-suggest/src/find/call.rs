@@ -185,7 +185,15 @@ impl<'a> Call<'a> {
     fn comparable(&self, call: &str, written: &'a Type, depth: usize) -> Option<(String, Shape)> {
         let written = self.names.resolved(written);
         if let Some(shape) = self.names.owned(written) {
-            return Some((call.to_owned(), shape));
+            let is_inferred = self.names.bounds(written).is_none()
+                || self
+                    .inputs
+                    .iter()
+                    .any(|it| it.shape.number() == Some(&shape) || it.shape == shape);
+            return Some(match is_inferred {
+                true => (call.to_owned(), shape),
+                false => (format!("{{ let it: {shape} = {call}; it }}"), shape),
+            });
         }
         let each = |inner: &'a Type| {
             let (code, shape) = self.comparable("it", inner, depth.checked_sub(1)?)?;

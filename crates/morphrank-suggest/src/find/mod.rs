@@ -5,7 +5,7 @@ mod effects;
 mod exports;
 mod types;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use morphrank_engine::trial::Crate;
 use morphrank_mutate::tree::{self, Tree};
@@ -43,6 +43,8 @@ pub(crate) struct Found {
 struct Index<'a> {
     paths: BTreeMap<Place, String>,
     aliases: HashMap<String, &'a Type>,
+    /// Those that each module mentions.
+    characters: HashMap<&'a Place, Vec<char>>,
     /// Public structs, enums and traits, with their paths.
     types: HashMap<String, (String, &'a Item)>,
     /// The `new` of each type that has one without effects.
@@ -146,7 +148,13 @@ impl<'a> Index<'a> {
             let is_new = signature.ident == "new" && (made == "Self" || *made == owner);
             (is_new && function.is_public && effect.is_none()).then_some((owner, signature))
         };
+        let mentioned = |module: &'a tree::Module| {
+            let mut characters = Characters::default();
+            module.items.iter().for_each(|it| characters.visit_item(it));
+            (&module.path, characters.0)
+        };
         Self {
+            characters: tree.modules.iter().map(mentioned).collect(),
             constructors: functions.filter_map(constructor).collect(),
             paths,
             aliases,
@@ -209,6 +217,7 @@ impl<'a> Index<'a> {
         }
         let mut characters = Characters::default();
         characters.visit_block(function.body);
+        characters.extend(self.characters[&function.module.path].iter().copied());
         Ok(Function {
             name: name.to_owned(),
             path: name.to_owned(),
@@ -217,7 +226,7 @@ impl<'a> Index<'a> {
             template,
             output,
             is_opaque,
-            characters: characters.0.into_iter().take(MAX_CHARACTERS).collect(),
+            characters: characters.0.into_iter().collect(),
         })
     }
 }
@@ -245,16 +254,28 @@ fn shorten_names(functions: &mut [Function]) {
     }
 }
 
+/// The first few that occur in literals.
 #[derive(Default)]
-struct Characters(BTreeSet<char>);
+struct Characters(Vec<char>);
+
+impl Characters {
+    fn extend(&mut self, characters: impl IntoIterator<Item = char>) {
+        for character in characters {
+            let is_new = self.0.len() < MAX_CHARACTERS && !self.0.contains(&character);
+            self.0.extend(is_new.then_some(character));
+        }
+    }
+}
 
 impl Visit<'_> for Characters {
+    fn visit_attribute(&mut self, _: &syn::Attribute) {}
+
     fn visit_lit(&mut self, literal: &Lit) {
         match literal {
-            Lit::Char(it) => self.0.extend([it.value()]),
-            Lit::Byte(it) => self.0.extend([char::from(it.value())]),
+            Lit::Char(it) => self.extend([it.value()]),
+            Lit::Byte(it) => self.extend([char::from(it.value())]),
             // Longer ones are messages.
-            Lit::Str(it) if it.value().len() <= 3 => self.0.extend(it.value().chars()),
+            Lit::Str(it) if it.value().len() <= 3 => self.extend(it.value().chars()),
             _ => {}
         }
     }

@@ -84,6 +84,17 @@ impl<'a> Names<'a> {
         Some(found)
     }
 
+    /// Whether there is a clause such as `&'a T: IntoIterator`.
+    fn is_collection(&self, written: &Type) -> bool {
+        let name = |it: &Type| last_segment(it).map(|it| it.ident.clone());
+        let clauses = self.generics.iter().flat_map(|it| &it.where_clause);
+        clauses.flat_map(|it| &it.predicates).any(|it| {
+            matches!(it, WherePredicate::Type(it)
+                if matches!(&it.bounded_ty, Type::Reference(to) if name(&to.elem) == name(written))
+                && traits(&it.bounds).iter().any(|it| it.ident == "IntoIterator"))
+        })
+    }
+
     /// For an iterator, what it gives.
     pub fn iterated(&self, written: &'a Type) -> Option<&'a Type> {
         let is_iterator = |it: &&PathSegment| it.ident.to_string().ends_with("Iterator");
@@ -106,6 +117,9 @@ impl<'a> Names<'a> {
     fn shape(&self, written: &'a Type, is_borrowed: bool, depth: usize) -> Option<Shape> {
         let (written, depth) = (self.resolved(written), depth.checked_sub(1)?);
         let inner = |it: &'a Type| self.shape(it, false, depth);
+        if self.is_collection(written) {
+            return Some(Shape::list(Shape::Integer("i32")));
+        }
         if let Some(bounds) = self.bounds(written) {
             return self.satisfying(&bounds, depth);
         }

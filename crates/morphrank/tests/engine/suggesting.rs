@@ -37,7 +37,8 @@ fn init_writes_a_config_that_runs_and_a_bad_function_costs_only_itself() {
         "call = \"fixture::mean(&x)\"",
         "call = \"{ fixture::double_all(&mut x); x }\"",
         "call = \"fixture::decode(&x2)\"",
-        "With a wider range of `n` it hangs",
+        "call = \"fixture::hangs_on_zero(x)\"",
+        "# With a shorter `values` it gives NaN or infinity.",
     ] {
         assert_contains(&config, part);
     }
