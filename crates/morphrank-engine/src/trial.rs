@@ -151,6 +151,7 @@ impl Subject<'_, '_> {
             task: Task::Run,
             relation: it.relation,
             fuel: 0,
+            model: Default::default(),
             cases: (0..it.cases).collect(),
         }));
         let answers =

@@ -8,8 +8,8 @@ mod oracle;
 mod search;
 mod session;
 mod subject;
-mod tally;
 mod suggested;
+mod tally;
 
 pub use compare::set_tolerance;
 pub use oracle::Regression;

@@ -3,8 +3,8 @@
 mod changes;
 mod classifier;
 mod experiment;
-mod oracles;
 mod grid;
+mod oracles;
 mod order;
 mod summary;
 mod text;
@@ -12,7 +12,7 @@ mod text;
 pub use changes::changes;
 pub use classifier::{classifier, verdicts};
 pub use experiment::experiment;
-pub use oracles::oracles;
 pub use grid::grid;
+pub use oracles::oracles;
 pub use order::{ranking, source};
 pub use summary::summary;
