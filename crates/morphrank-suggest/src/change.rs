@@ -3,9 +3,9 @@
 use morphrank_harness::data::Data;
 use rand::RngExt;
 
-use crate::domain::{Domain, Random, rounded};
+use crate::domain::{Domain, Random, rounded, sort};
 use crate::edit::{Edit, LARGEST_CONSTANT};
-use crate::function::{Function, Shape, tuple};
+use crate::function::{Function, Input, Shape, tuple};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Kind {
@@ -15,6 +15,8 @@ pub(crate) enum Kind {
     FeedBack(usize),
     /// The output becomes one more element of this input.
     IncludeOutput(usize),
+    /// The first of these inputs, a sequence, gets the second as one more element.
+    Insert(Edit, usize, usize),
     Swap(usize, usize),
     /// The first of these inputs takes the place of the second too.
     WithItself(usize, usize),
@@ -72,6 +74,17 @@ pub(crate) fn changes<'a>(function: &'a Function, domain: &'a Domain) -> Vec<Cha
         if input.shape == Shape::list(function.output.clone()) && !function.is_opaque {
             add(format!("include_output{suffix}"), Kind::IncludeOutput(at));
         }
+        let is_item = |it: &Input| input.shape.can_grow() && input.shape.item() == Some(&it.shape);
+        if let Some(item) = inputs.iter().position(is_item) {
+            add(
+                format!("include_argument{suffix}"),
+                Kind::Insert(Edit::Include, at, item),
+            );
+            add(
+                format!("prepend_argument{suffix}"),
+                Kind::Insert(Edit::Prepend, at, item),
+            );
+        }
         if inputs.get(at + 1).is_some_and(|it| it.shape == input.shape) {
             add(format!("swap{suffix}"), Kind::Swap(at, at + 1));
             add(format!("with_itself{suffix}"), Kind::WithItself(at, at + 1));
@@ -93,7 +106,7 @@ impl Change<'_> {
         match self.kind {
             Kind::Edit(_, ref targets) => targets[0],
             Kind::FeedBack(at) | Kind::IncludeOutput(at) => at,
-            Kind::Swap(at, _) | Kind::WithItself(at, _) => at,
+            Kind::Insert(_, at, _) | Kind::Swap(at, _) | Kind::WithItself(at, _) => at,
         }
     }
 
@@ -186,11 +199,16 @@ impl Change<'_> {
             }
             Kind::FeedBack(own) if own == at => "y".to_owned(),
             Kind::IncludeOutput(own) if own == at => format!("appended({}, y)", x(at)),
+            Kind::Insert(edit, own, item) if own == at => edit.code(&x(at), self.shape(), &x(item)),
             Kind::Swap(a, b) if a == at => x(b),
             Kind::Swap(a, b) | Kind::WithItself(a, b) if b == at => x(a),
             _ => x(at),
         };
-        tuple((0..self.function.inputs.len()).map(part))
+        let in_domain = |at: usize| match part(at) {
+            code if self.domain.sorted[at] && code != x(at) => format!("sorted({code})"),
+            code => code,
+        };
+        tuple((0..self.function.inputs.len()).map(in_domain))
     }
 
     /// `None` if the precondition rejects the case.
@@ -211,16 +229,16 @@ impl Change<'_> {
             }
             Kind::FeedBack(at) => x2[at] = y.clone(),
             Kind::IncludeOutput(at) => x2[at] = Edit::Include.apply(&x[at], self.shape(), y)?,
+            Kind::Insert(edit, at, item) => x2[at] = edit.apply(&x[at], self.shape(), &x[item])?,
             Kind::Swap(a, b) => x2.swap(a, b),
             Kind::WithItself(a, b) => x2[b] = x[a].clone(),
         }
+        for (input, must_be_sorted) in x2.iter_mut().zip(&self.domain.sorted) {
+            if let (Data::List(items), true) = (input, must_be_sorted) {
+                sort(items);
+            }
+        }
         Some(x2)
-    }
-
-    /// Whether a follow-up is still sorted where the function needs that.
-    pub fn keeps_order(&self, x2: &[Data]) -> bool {
-        let mut inputs = x2.iter().zip(&self.domain.sorted);
-        inputs.all(|(input, must)| !must || input.items().is_sorted())
     }
 
     /// For a concatenation: the input that holds only what is joined on.

@@ -108,6 +108,11 @@ impl<'a> Expectations<'a> {
             found.add("is_true", "y2", |case| case.y2.real() == 1.0);
             found.add("is_false", "!y2", |case| case.y2.real() == 0.0);
         }
+        if let (Shape::Optional(_), Kind::Insert(..)) = (output, &change.kind) {
+            found.add("finds_it", "y2.is_some()", |case| {
+                !case.y2.items().is_empty()
+            });
+        }
         if output.without_option().number().is_some() || *output == Shape::Bool {
             found.add("raises", "at_least(y2, y)", |it| {
                 agree(&it.y2, &it.y, output, true)

@@ -130,7 +130,7 @@ pub(crate) fn holding<'a>(
         all.retain(|it| cases.iter().all(&it.holds));
         all
     };
-    if standing(&cases).is_empty() || !cases.iter().all(|it| change.keeps_order(&it.x2)) {
+    if standing(&cases).is_empty() {
         return Ok(Vec::new());
     }
     match cases_of(probe, change, rest)? {
@@ -193,7 +193,7 @@ fn candidate(change: &Change<'_>, expectation: &Expectation<'_>, is_narrow: bool
     let has_length = change.length_to_pass(0).is_none_or(|it| it <= 1);
     let entry = CATALOG.iter().find(|it| it.name == name);
     let usage = entry
-        .filter(|_| has_form && has_output && has_length)
+        .filter(|_| has_form && !change.domain.sorted.contains(&true) && has_output && has_length)
         .map(|entry| {
             let argument = expectation
                 .argument

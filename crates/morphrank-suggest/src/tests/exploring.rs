@@ -139,3 +139,25 @@ fn the_classic_relations_label_a_mean_as_its_definition_implies() {
     let labels = classic_labels(probe, &modest).unwrap().unwrap();
     assert_eq!(labels, [true, true, true, false, false, true].map(Some));
 }
+
+#[test]
+fn a_search_finds_the_key_once_it_is_included_and_its_input_stays_sorted() {
+    let search = |x: &Data| {
+        let found = x.items()[0]
+            .items()
+            .iter()
+            .position(|it| *it == x.items()[1]);
+        Ok(Data::List(Vec::from_iter(
+            found.map(|at| Data::Integer(at as i128)),
+        )))
+    };
+    let (_, found) = explored("(sorted: &[u32], key: u32) -> Option<usize>", search).unwrap();
+    let finds = found
+        .candidates
+        .iter()
+        .find(|it| it.holds == "y2.is_some()");
+    assert_eq!(
+        finds.unwrap().follow_up,
+        "(sorted(appended(x.0, x.1)), x.1)"
+    );
+}
