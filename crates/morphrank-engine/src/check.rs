@@ -65,11 +65,7 @@ pub fn check(
     let scratch = &Scratch::create(program, settings)?;
     program.install(scratch, settings)?;
     let all = Cargo::new(program, scratch, settings.jobs)?.build_unmutated()?;
-    let binaries = Binaries {
-        all,
-        are_switched: false,
-        start_afresh: false,
-    };
+    let binaries = Binaries::plain(all);
     let shop = Workshop::new(program, settings, scratch)?;
     let pool = Pool::new(&shop)?;
     pool.adopt_build()?;

@@ -83,11 +83,7 @@ pub fn each_subject<T: Send>(
             cargo.build_unmutated()?
         }
     };
-    let binaries = &Binaries {
-        all,
-        are_switched: false,
-        start_afresh: false,
-    };
+    let binaries = &Binaries::plain(all);
     let shop = Workshop::new(program, settings, scratch)?;
     let pool = Pool::new(&shop)?;
     pool.adopt_build()?;

@@ -32,6 +32,16 @@ pub(crate) struct Binaries {
     pub start_afresh: bool,
 }
 
+impl Binaries {
+    pub fn plain(all: Vec<TestBinary>) -> Self {
+        Self {
+            all,
+            are_switched: false,
+            start_afresh: false,
+        }
+    }
+}
+
 /// What to run a test under.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Request {
