@@ -14,7 +14,8 @@ use crate::suite::Test;
 use crate::{Result, Settings};
 
 // A cell's limits are a floor plus a multiple of the relation's unmutated run.
-const FUEL: (u64, u64) = (100_000, 50);
+// With a larger multiple for fuel, a slow relation would meet the clock first, and run twice.
+const FUEL: (u64, u64) = (100_000, 20);
 const CPU: (Duration, u32) = (Duration::from_millis(500), 20);
 const WALL: (Duration, u32) = (Duration::from_secs(2), 20);
 
