@@ -173,7 +173,8 @@ mod tests {
                 next = lines.end;
             }
             let (before, after) = (old.lines().count(), new.lines().count());
-            let mut written = format!("--- a/f\n+++ b/f\n@@ -1,{before} +1,{after} @@\n");
+            let first = after.min(1);
+            let mut written = format!("--- a/f\n+++ b/f\n@@ -1,{before} +{first},{after} @@\n");
             for change in diff.iter_all_changes() {
                 written += &format!("{}{change}", change.tag());
             }

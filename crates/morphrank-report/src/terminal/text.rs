@@ -2,6 +2,8 @@
 
 pub(super) use morphrank_rank::experiment::count;
 
+pub(super) use crate::numbers::{percent, seconds};
+
 /// Lines that belong together. An empty one is left out.
 pub(super) type Paragraph = Vec<String>;
 
@@ -51,23 +53,4 @@ pub(super) use row;
 /// The line that ends a list of `total` items of which `shown` were printed, if any were left.
 pub(super) fn more(total: usize, shown: usize, hint: &str) -> Option<String> {
     (total > shown).then(|| format!("  ... and {} more{hint}", total - shown))
-}
-
-/// Only all is 100%, and only none is 0%.
-pub(super) fn percent(share: f64) -> String {
-    let partial = share > 1e-9 && share < 1.0 - 1e-9;
-    let share = if partial {
-        share.clamp(0.001, 0.999)
-    } else {
-        share
-    };
-    format!("{:.1}%", 100.0 * share)
-}
-
-pub(super) fn seconds(seconds: f64) -> String {
-    match seconds {
-        1.0.. => format!("{seconds:.2} s"),
-        0.001.. => format!("{:.1} ms", seconds * 1e3),
-        _ => format!("{:.1} µs", seconds * 1e6),
-    }
 }

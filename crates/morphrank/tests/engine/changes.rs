@@ -1,25 +1,12 @@
 //! Runs the size of a change, comparisons with an earlier run, and gates.
 
-use std::process::Command;
-
-use crate::support::{Fixture, Printed, assert_contains};
+use crate::support::{Fixture, assert_contains};
 
 const BINARY: &str = "--operators=binary";
 
+/// The repository starts above the crate.
 fn git(fixture: &Fixture, line: &str) -> String {
-    let mut git = Command::new("git");
-    git.args([
-        "-c",
-        "user.name=Fixture",
-        "-c",
-        "user.email=fixture@example.com",
-    ])
-    .args(line.split(' '))
-    // The repository starts above the crate.
-    .current_dir(fixture.path(".."))
-    .env_clear()
-    .env("PATH", std::env::var_os("PATH").unwrap());
-    Printed::by(&mut git).succeeded().stdout
+    fixture.git("..", line)
 }
 
 #[test]

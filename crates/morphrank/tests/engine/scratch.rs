@@ -2,9 +2,8 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::process::Command;
 
-use crate::support::{Fixture, Printed, Results, contents};
+use crate::support::{Fixture, Results, contents};
 
 /// The fixture also has inherited keys, an example and a bench that do not compile, and an
 /// ignore file above the workspace.
@@ -18,19 +17,7 @@ fn the_copy_has_outside_dependencies_data_links_and_git_history() {
     symlink("missing", fixture.path("project/member/dangling")).unwrap();
     fixture.write(".gitignore", "*\n");
     for arguments in ["init", "commit --allow-empty --message=6"] {
-        let mut git = Command::new("git");
-        git.args([
-            "-c",
-            "user.name=Fixture",
-            "-c",
-            "user.email=fixture@example.com",
-        ])
-        .args(arguments.split(' '))
-        .current_dir(fixture.path(""))
-        // Inside a git hook, the inherited variables would point at another repository.
-        .env_clear()
-        .env("PATH", std::env::var_os("PATH").unwrap());
-        Printed::by(&mut git).succeeded();
+        fixture.git("", arguments);
     }
 
     let results = fixture.run(&["project", "--operators=binary"]);

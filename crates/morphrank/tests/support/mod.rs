@@ -112,6 +112,23 @@ impl Fixture {
         command
     }
 
+    /// `line` is the arguments, separated by spaces.
+    pub fn git(&self, folder: &str, line: &str) -> String {
+        let mut git = Command::new("git");
+        git.args([
+            "-c",
+            "user.name=Fixture",
+            "-c",
+            "user.email=fixture@example.com",
+        ])
+        .args(line.split(' '))
+        .current_dir(self.path(folder))
+        // Inside a git hook, the inherited variables would point at another repository.
+        .env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap());
+        Printed::by(&mut git).succeeded().stdout
+    }
+
     pub fn morphrank(&self, arguments: &[&str]) -> Printed {
         Printed::by(&mut self.command(arguments))
     }
