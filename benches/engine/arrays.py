@@ -15,14 +15,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import ROOT, add_binary_flag, copy_crate, morphrank_binary, output_of, table_head, table_row
+from common import ROOT, add_binary_flag, copy_crate, morphrank_binary, output_of, run_info, table_head, table_row
 from timing import conditions, install_cargo_mutants, run_cargo_mutants, run_morphrank
 
 CASES = 256
 SEED = 1
 GOAL_COLD, GOAL_WARM, GOAL_GROWTH = 20, 100, 12
 PLAIN_LOOP = f"""
-draw_inputs({SEED});
+core.draw({SEED});
 let relations: Vec<Box<dyn Relation>> = relations;
 for mut relation in relations {{
     relation.draw({SEED});
@@ -53,6 +53,7 @@ def program_with_tests(declared: Path, folder: Path) -> Path:
     subject = support / "src" / "linked" / "subject.rs"
     substitute(subject, r"session::serve\(.*\);", PLAIN_LOOP)
     substitute(subject, r", runtime: Runtime\)", ")")
+    substitute(subject, r"runtime\.listen", "|_| unreachable!()")
     (program / "tests").mkdir()
     tests = Path(shutil.copy(scratch / "generated" / "morphrank_relations.rs", program / "tests" / "relations.rs"))
     substitute(tests, r", morphrank_harness::Runtime \{.*?\}", "")
@@ -85,10 +86,11 @@ def main() -> None:
         flags = [jobs, f"--seed={SEED}", "--fresh"]
         cold, ours = run_morphrank(binary, declared, [*flags, f"--cases={CASES}"])
         warm, _ = run_morphrank(binary, declared, [*flags, f"--cases={CASES}"])
+        phases = run_info(declared / "morphrank.out")["phases"]
         tests = program_with_tests(declared, folder)
         tenfold, _ = run_morphrank(binary, declared, [*flags, f"--cases={10 * CASES}"])
         shard = [jobs, f"--shard=0/{args.share}", "--sharding=round-robin"]
-        measured, theirs = run_cargo_mutants(tests, shard)
+        measured, theirs = run_cargo_mutants(tests, [*shard, "--cargo-arg=--test=relations"], targets="")
         build, test = first_build_and_test(tests)
 
     # With its dependencies built, it is let off the whole of its first build.
@@ -99,6 +101,7 @@ def main() -> None:
         print(table_row([name, f"{seconds:.0f} s", f"{cost.seconds:.1f} s", f"{seconds / cost.seconds:.0f}×"]))
     growth = tenfold.seconds / warm.seconds
     print(f"\nTen times the cases: {tenfold.seconds:.1f} s, {growth:.1f} times as long.")
+    print("With dependencies built: " + ", ".join(f"{name} {seconds:.1f} s" for name, seconds in phases))
     print(f"cargo-mutants ran {theirs.total()} mutants in {measured.seconds:.0f} s. {conditions(args.jobs)}")
 
     problems = [f"{name} is {verdict} in cargo-mutants only" for name, verdict in theirs - ours]

@@ -1,6 +1,6 @@
 """Times a run after no change, and after an edit to one function, against a fresh run.
 
-    python3 benches/engine/reuse_speed.py [NAME@VERSION | FOLDER] [--edits N] [-- RUN_FLAGS]
+    python3 benches/engine/reuse_speed.py [NAME@VERSION | FOLDER] [--sample N] [--edits N] [-- RUN_FLAGS]
 
 Each edit puts a statement that does nothing into a leaf: a function, drawn by lot, that relations
 reach and that calls none of the crate's own by name. Needs a quiet machine. Exits 1 if a goal is missed.
@@ -43,10 +43,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("crate", nargs="?", default="bigdecimal@0.3.1", metavar="CRATE")
     parser.add_argument("flags", nargs="*", metavar="RUN_FLAGS")
+    parser.add_argument("--sample", type=int, default=200, metavar="N", help="mutants (default: 200)")
     parser.add_argument("--edits", type=int, default=3, metavar="N")
     add_binary_flag(parser)
     args = parser.parse_args()
-    command = [morphrank_binary(args.morphrank), "run", "--jobs=2", *args.flags]
+    command = [morphrank_binary(args.morphrank), "run", "--jobs=2", f"--sample={args.sample}", *args.flags]
     problems: list[str] = []
     with tempfile.TemporaryDirectory() as folder:
         program = copy_crate(args.crate, Path(folder) / "program")
@@ -61,9 +62,10 @@ def main() -> None:
 
         report("Fresh", fresh, 1)
         report("Nothing changed", measure(command, program).seconds, GOAL_UNCHANGED)
-        lots = random.Random(1)
+        lots, edited = random.Random(1), set()
         for _ in range(args.edits):
-            path, function, start = lots.choice(leaves(program))
+            path, function, start = lots.choice([it for it in leaves(program) if it[1] not in edited])
+            edited.add(function)
             text = path.read_bytes()
             path.write_bytes(text[:start] + b"let () = (); " + text[start:])
             report(f"`{function}` edited", measure(command, program).seconds, GOAL_EDITED)

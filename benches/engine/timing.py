@@ -81,13 +81,13 @@ def measure(command: list[str], program: Path, finished: tuple[int, ...] = (0,))
         seconds = time.perf_counter() - start
         if process.returncode not in finished:
             log.seek(0)
-            sys.exit(f"`{' '.join(command)}` exited with {process.returncode}:\n{log.read()}")
+            sys.exit(f"`{' '.join(command)}` exited with {process.returncode}:\n{log.read()[-3000:]}")
     return Cost(seconds, megabytes)
 
 
-def run_cargo_mutants(program: Path, flags: list[str]) -> tuple[Cost, Verdicts]:
+def run_cargo_mutants(program: Path, flags: list[str], targets: str = "--lib --tests") -> tuple[Cost, Verdicts]:
     limited = ["sh", "-c", f'ulimit -v {ADDRESS_SPACE_KIB} && exec "$@"', "sh"]
-    command = ["cargo-mutants", "mutants", *flags, "--cap-lints", "true", "--", "--lib", "--tests"]
+    command = ["cargo-mutants", "mutants", *flags, "--cap-lints", "true", "--", *targets.split()]
     cost = measure(limited + command, program, CARGO_MUTANTS_FINISHED)
     return cost, Counter(
         (name, VERDICTS.get(outcome, outcome))
