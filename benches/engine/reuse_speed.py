@@ -44,7 +44,7 @@ def main() -> None:
     parser.add_argument("crate", nargs="?", default="bigdecimal@0.3.1", metavar="CRATE")
     parser.add_argument("flags", nargs="*", metavar="RUN_FLAGS")
     parser.add_argument("--sample", type=int, default=200, metavar="N", help="mutants (default: 200)")
-    parser.add_argument("--edits", type=int, default=3, metavar="N")
+    parser.add_argument("--edits", type=int, default=5, metavar="N")
     add_binary_flag(parser)
     args = parser.parse_args()
     command = [morphrank_binary(args.morphrank), "run", "--jobs=2", f"--sample={args.sample}", *args.flags]
