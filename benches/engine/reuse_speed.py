@@ -63,13 +63,15 @@ def main() -> None:
         report("Fresh", fresh, 1)
         report("Nothing changed", measure(command, program).seconds, GOAL_UNCHANGED)
         lots, edited = random.Random(1), set()
-        for _ in range(args.edits):
+        for _ in range(min(args.edits, len({function for _, function, _ in leaves(program)}))):
             path, function, start = lots.choice([it for it in leaves(program) if it[1] not in edited])
             edited.add(function)
             text = path.read_bytes()
             path.write_bytes(text[:start] + b"let () = (); " + text[start:])
             report(f"`{function}` edited", measure(command, program).seconds, GOAL_EDITED)
     print(f"\n{conditions(2)}")
+    if not edited:
+        problems.append("no leaf function is among the mutants; raise --sample")
     if fresh < SHORTEST_FRESH_SECONDS:
         problems.append(f"the goals are for a crate whose fresh run takes over {SHORTEST_FRESH_SECONDS} s")
     if problems:
