@@ -169,10 +169,16 @@ fn caption(text: &str, name: &str) -> String {
 }
 
 fn tabular(table: &Table, name: &str) -> String {
+    // Three columns of names must leave room for the others.
+    let names = table
+        .columns
+        .iter()
+        .filter(|it| matches!(it.kind, Kind::Name));
+    let width = if names.count() > 2 { 0.23 } else { 0.3 };
     let specifier = |column: &tables::Column| match column.kind {
         Kind::Number => "r".to_owned(),
         Kind::Word => "l".to_owned(),
-        Kind::Name => r">{\raggedright\arraybackslash}p{0.3\linewidth}".to_owned(),
+        Kind::Name => format!(r">{{\raggedright\arraybackslash}}p{{{width}\linewidth}}"),
     };
     let layout = format!(
         "{{@{{}}{}@{{}}}}",
