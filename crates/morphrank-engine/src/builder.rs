@@ -102,9 +102,8 @@ impl<'a> Builder<'a> {
     fn adopt(&self, all: Vec<TestBinary>, are_switched: bool) -> Result<Binaries> {
         self.pool.adopt_build()?;
         Ok(Binaries {
-            all,
             are_switched,
-            start_afresh: false,
+            ..Binaries::plain(all)
         })
     }
 }

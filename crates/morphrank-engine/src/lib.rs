@@ -45,7 +45,6 @@ pub use linux::{Lock, end_on_signals, stop_on_signals};
 pub use pipeline::{Finished, empty_run, run};
 pub use program::{Program, Selection};
 pub use roles::play_role;
-pub use scratch::CACHE_VARIABLE;
 pub use settings::{DEFAULT_MEMORY_MIB, Features, Optimise, Progress, Reuse, Settings};
 pub use verify::{Difference, Verification};
 

@@ -52,7 +52,25 @@ impl RunFolder {
 
     /// Writes `run` and its repeats, and gives its ranking if it is fit for one.
     pub fn save(&self, run: &Run, repeats: &[Run]) -> Result<Option<Ranking>> {
-        save(&self.path, run, repeats)
+        let folder = &self.path;
+        let rank_and_write = |folder: &Path, run: &Run| -> Result<Option<Ranking>> {
+            let ranking = (!run.info.first_kill && !run.relations.is_empty())
+                .then(|| morphrank_rank::rank_run(run))
+                .transpose();
+            // The matrix is the expensive part: it is saved whether or not it can be ranked.
+            write(folder, run, ranking.as_ref().ok().and_then(Option::as_ref))?;
+            Ok(ranking?)
+        };
+        let ranking = rank_and_write(folder, run)?;
+        let repeat_folder = |number: usize| folder.join(REPEATS_FOLDER).join(number.to_string());
+        for stale in (1..).map(repeat_folder).take_while(|it| is_run_folder(it)) {
+            fs::remove_dir_all(&stale)
+                .with_context(|| format!("cannot replace {}", stale.display()))?;
+        }
+        (1..)
+            .zip(repeats)
+            .try_for_each(|(number, run)| rank_and_write(&repeat_folder(number), run).map(drop))?;
+        Ok(ranking)
     }
 }
 
@@ -82,27 +100,6 @@ pub fn last_run(folder: &Path) -> Result<Option<Run>> {
         return Ok(None);
     }
     Ok(Store::open(folder.join(STORE_FILE))?.last_run()?)
-}
-
-fn save(folder: &Path, run: &Run, repeats: &[Run]) -> Result<Option<Ranking>> {
-    let rank_and_write = |folder: &Path, run: &Run| -> Result<Option<Ranking>> {
-        let ranking = (!run.info.first_kill && !run.relations.is_empty())
-            .then(|| morphrank_rank::rank_run(run))
-            .transpose();
-        // The matrix is the expensive part: it is saved whether or not it can be ranked.
-        write(folder, run, ranking.as_ref().ok().and_then(Option::as_ref))?;
-        Ok(ranking?)
-    };
-    let ranking = rank_and_write(folder, run)?;
-    let repeat_folder = |number: usize| folder.join(REPEATS_FOLDER).join(number.to_string());
-    for stale in (1..).map(repeat_folder).take_while(|it| is_run_folder(it)) {
-        fs::remove_dir_all(&stale)
-            .with_context(|| format!("cannot replace {}", stale.display()))?;
-    }
-    (1..)
-        .zip(repeats)
-        .try_for_each(|(number, run)| rank_and_write(&repeat_folder(number), run).map(drop))?;
-    Ok(ranking)
 }
 
 fn write(folder: &Path, run: &Run, ranking: Option<&Ranking>) -> Result<()> {

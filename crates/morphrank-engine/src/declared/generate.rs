@@ -3,7 +3,7 @@
 use morphrank_mutate::RUNTIME_CRATE;
 
 use super::oracles::{Kind, Oracle};
-use super::snippet::{self, Prepared};
+use super::snippet::Prepared;
 use super::study::{Relation, Snippet, Study, Subject};
 use crate::Result;
 
@@ -217,18 +217,13 @@ impl Writer<'_> {
         bindings: &[Binding],
         after: &str,
     ) -> Result<()> {
-        let last = snippet.line + snippet.code.lines().count().saturating_sub(1);
         let values = bindings
             .iter()
             .map(|(name, _)| name.clone())
             .filter(|name| name != "subject");
-        let Prepared { code, words } =
-            snippet::prepare(&snippet.code, &values.collect::<Vec<String>>()).map_err(
-                |(line, problem)| {
-                    self.study
-                        .error_at((snippet.line + line).min(last), &problem)
-                },
-            )?;
+        let Prepared { code, words } = snippet
+            .prepare(&values.collect::<Vec<String>>())
+            .map_err(|(line, problem)| self.study.error_at(line, &problem))?;
         let read = bindings.iter().filter(|(name, _)| words.contains_key(name));
         let lets: String = read
             .map(|(name, value)| format!("let mut {name} = {value}; "))

@@ -10,6 +10,7 @@ use toml::Spanned;
 use super::catalog::{CATALOG, Entry};
 use super::config::{self, Config, Names, Text, suggestion};
 use super::oracles::Oracle;
+use super::snippet::{self, Prepared};
 use super::surroundings::{Reads, Shared};
 use crate::error::IoContext;
 use crate::{Error, Features, Result};
@@ -53,6 +54,15 @@ pub struct Snippet {
     pub code: String,
     /// Where its first line is.
     pub line: usize,
+}
+
+impl Snippet {
+    /// `values` are the variables that it may read. A fault comes with its line in the config.
+    pub fn prepare(&self, values: &[String]) -> std::result::Result<Prepared, (usize, String)> {
+        let last = self.line + self.code.lines().count().saturating_sub(1);
+        snippet::prepare(&self.code, values)
+            .map_err(|(line, problem)| ((self.line + line).min(last), problem))
+    }
 }
 
 #[derive(Clone, Debug)]

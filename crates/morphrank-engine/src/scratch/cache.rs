@@ -8,7 +8,7 @@ use crate::error::IoContext;
 use crate::linux::{Lock, force_remove};
 use crate::{Error, Result};
 
-pub const CACHE_VARIABLE: &str = "MORPHRANK_CACHE";
+const CACHE_VARIABLE: &str = "MORPHRANK_CACHE";
 const LONGEST_IDLE: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 pub(super) const LOCK_FILE: &str = "lock";
 /// Names the program. It is written by every run, so its time tells when the last one was.

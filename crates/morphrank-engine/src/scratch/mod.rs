@@ -11,7 +11,6 @@ mod sync;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub use cache::CACHE_VARIABLE;
 pub(crate) use guard::Guard;
 pub(crate) use sync::{Rules, Verbatim, hash_file, sync};
 

@@ -1,6 +1,6 @@
 //! Writes the relation server's `main.rs`, and remembers which of the user's lines each line is.
 
-use morphrank_engine::syntax::{Prepared, Relation, Snippet, prepare};
+use morphrank_engine::syntax::{Prepared, Relation, Snippet};
 
 use crate::Result;
 use crate::problem::Written;
@@ -164,12 +164,10 @@ impl Writer<'_> {
         bindings: &[Binding],
         after: &str,
     ) -> Result<Prepared> {
-        let last = snippet.line + snippet.code.lines().count().saturating_sub(1);
         let names: Vec<String> = bindings.iter().map(|(name, _)| name.clone()).collect();
-        let prepared = prepare(&snippet.code, &names).map_err(|(line, problem)| {
-            self.config
-                .error_at((snippet.line + line).min(last), &problem)
-        })?;
+        let prepared = snippet
+            .prepare(&names)
+            .map_err(|(line, problem)| self.config.error_at(line, &problem))?;
         if prepared.code.contains("subject(") && prepared.words.contains_key("subject") {
             let problem = "`evolve` has no `subject` to call; add its input to `follow_up` instead";
             return Err(self.config.error_at(snippet.line, problem));

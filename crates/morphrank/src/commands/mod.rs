@@ -6,6 +6,7 @@ mod classify;
 mod compare;
 mod evolve;
 pub mod experiment;
+mod features;
 mod gates;
 mod list;
 mod merge;

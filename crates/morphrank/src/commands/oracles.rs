@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use morphrank_matrix::{STORE_FILE, Store, is_run_folder};
+use morphrank_matrix::is_run_folder;
 use morphrank_mutate::Filter;
 use morphrank_rank::comparison::Comparison;
 use morphrank_report::terminal;
@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let patterns = Filter::regexes("--relation", &args.relation)?;
     let is_chosen = |name: &str| patterns.is_empty() || patterns.iter().any(|it| it.is_match(name));
-    let run = Store::open(args.path.join(STORE_FILE))?.load()?;
+    let run = crate::run_folder::load(&args.path)?;
     let comparison = Comparison::of(&run, is_chosen, args.keep_crashing)?;
     let text = if args.json {
         serde_json::to_string_pretty(&comparison)? + "\n"

@@ -8,6 +8,8 @@ use anyhow::{Result, bail};
 use morphrank_engine::{CONFIG_FILE, Change, Features, Program, Selection, Study};
 use morphrank_mutate::{Filter, Globs, OperatorSet};
 
+use super::features::FeatureFlags;
+
 #[derive(clap::Args)]
 pub struct ProgramFlags {
     /// The folder of the crate or workspace [default: .]
@@ -30,15 +32,8 @@ pub struct ProgramFlags {
     /// Take relations from this package [default: the mutated ones, and the members that use them]
     #[arg(long, value_name = "NAME")]
     test_package: Vec<String>,
-    /// Turn on these cargo features
-    #[arg(long, value_name = "LIST")]
-    features: Vec<String>,
-    /// Turn on all cargo features
-    #[arg(long)]
-    all_features: bool,
-    /// Leave the default cargo features off
-    #[arg(long)]
-    no_default_features: bool,
+    #[command(flatten)]
+    features: FeatureFlags,
     /// Mutate only files that match; may be repeated
     #[arg(long, value_name = "GLOB")]
     file: Vec<String>,
@@ -110,10 +105,11 @@ impl ProgramFlags {
             .clone()
             .or(config.and_then(|it| it.operators.clone()))
             .unwrap_or_default();
+        let given = self.features.chosen();
         let features = Features {
-            named: either(&self.features, |it| &it.features.named),
-            all: self.all_features || config.is_some_and(|it| it.features.all),
-            no_default: self.no_default_features || config.is_some_and(|it| it.features.no_default),
+            named: either(&given.named, |it| &it.features.named),
+            all: given.all || config.is_some_and(|it| it.features.all),
+            no_default: given.no_default || config.is_some_and(|it| it.features.no_default),
         };
         let flag = |is_set: bool| if is_set { "true" } else { "" }.to_owned();
         let record = vec![

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
-use morphrank_engine::{CONFIG_FILE, Error, Features, Selection};
+use morphrank_engine::{CONFIG_FILE, Error, Selection};
 use morphrank_mutate::OperatorSet;
 use morphrank_suggest::{Search, Suggestions, Wanted};
 
 use super::cells::CellFlags;
+use super::features::FeatureFlags;
 use crate::progress::Console;
 
 const SUGGEST_EXAMPLES: &str = "\
@@ -59,15 +60,8 @@ pub struct SearchFlags {
     /// Try this package of the workspace; may be repeated
     #[arg(long, short, value_name = "NAME")]
     package: Vec<String>,
-    /// Turn on these cargo features
-    #[arg(long, value_name = "LIST")]
-    features: Vec<String>,
-    /// Turn on all cargo features
-    #[arg(long)]
-    all_features: bool,
-    /// Leave the default cargo features off
-    #[arg(long)]
-    no_default_features: bool,
+    #[command(flatten)]
+    features: FeatureFlags,
     /// The seed of every random choice
     #[arg(long, value_name = "N", default_value_t = morphrank_rank::DEFAULT_SEED)]
     seed: u64,
@@ -114,11 +108,7 @@ impl SearchFlags {
     ) -> Result<T> {
         let selection = &Selection {
             packages: self.package.clone(),
-            features: Features {
-                named: self.features.clone(),
-                all: self.all_features,
-                no_default: self.no_default_features,
-            },
+            features: self.features.chosen(),
             operators: mutants.operators.clone().unwrap_or_default(),
             sample: mutants.sample.map(|count| (count.get(), self.seed)),
             ..Selection::default()

@@ -1,0 +1,26 @@
+//! Cargo's feature flags.
+
+use morphrank_engine::Features;
+
+#[derive(clap::Args)]
+pub struct FeatureFlags {
+    /// Turn on these cargo features
+    #[arg(long, value_name = "LIST")]
+    features: Vec<String>,
+    /// Turn on all cargo features
+    #[arg(long)]
+    all_features: bool,
+    /// Leave the default cargo features off
+    #[arg(long)]
+    no_default_features: bool,
+}
+
+impl FeatureFlags {
+    pub fn chosen(&self) -> Features {
+        Features {
+            named: self.features.clone(),
+            all: self.all_features,
+            no_default: self.no_default_features,
+        }
+    }
+}
