@@ -11,7 +11,7 @@ use morphrank_runtime::Slot;
 
 use crate::cargo::{recorder, wrapper};
 use crate::error::IoContext;
-use crate::linux::{replace_process, symlink};
+use crate::platform::{replace_process, symlink};
 use crate::scratch::Scratch;
 use crate::{Error, Result};
 

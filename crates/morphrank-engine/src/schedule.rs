@@ -272,7 +272,7 @@ impl<'a> Schedule<'a> {
     fn commit(&self, draw: &Draw<'_>, batch: &Batch<'_>) -> Result<()> {
         self.pool.shop.scratch.require_space()?;
         // Ctrl-C also ends the cells that are running, and that must not pass for a kill.
-        crate::linux::check_interrupt()?;
+        crate::platform::check_interrupt()?;
         let Some(memory) = &draw.memory else {
             return Ok(());
         };

@@ -12,7 +12,7 @@ use morphrank_matrix::Cause;
 use crate::cargo::{Build, Cargo, LONGEST_BUILD, Source};
 use crate::cells::{Binaries, Ending, Pool, Request, Worker, Workshop};
 use crate::error::IoContext;
-use crate::linux::force_remove;
+use crate::platform::force_remove;
 use crate::program::is_library;
 use crate::scratch::Scratch;
 use crate::suite::{self, Test};

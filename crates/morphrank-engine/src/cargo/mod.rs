@@ -18,7 +18,7 @@ use morphrank_runtime::MAX_SITES;
 use self::messages::Messages;
 use self::recorder::Launch;
 use crate::error::IoContext;
-use crate::linux::{Exit, Server, SharedSlot};
+use crate::platform::{Exit, Server, SharedSlot};
 use crate::program::is_library;
 use crate::scratch::Scratch;
 use crate::{Error, Program, Result, roles};

@@ -13,7 +13,7 @@ use std::time::Duration;
 use morphrank_mutate::{MARKER_PREFIX, RUNTIME_CRATE};
 
 use crate::error::IoContext;
-use crate::linux::{force_remove, replace_process};
+use crate::platform::{force_remove, replace_process};
 use crate::{Error, Result};
 
 /// Set for builds that will be repeated with small changes.

@@ -3,7 +3,7 @@
 use morphrank_matrix::Cause;
 use morphrank_mutate::Sources;
 
-use crate::linux::Exit;
+use crate::platform::Exit;
 
 const LONGEST_DETAIL: usize = 400;
 

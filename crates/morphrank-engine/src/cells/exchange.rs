@@ -80,7 +80,7 @@ impl Worker<'_> {
 
 /// Some file systems flush a file that is truncated and rewritten; a new file costs far less.
 fn overwrite(path: &std::path::Path, text: &str) -> std::io::Result<()> {
-    crate::linux::force_remove(path)?;
+    crate::platform::force_remove(path)?;
     fs::write(path, text)
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Workshop;
 use crate::declared::Shared;
 use crate::error::IoContext;
-use crate::linux::check_interrupt;
+use crate::platform::check_interrupt;
 use crate::{Error, Result};
 
 const WORKER_SLOT: &str = "{worker}";

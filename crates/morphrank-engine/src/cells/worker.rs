@@ -16,7 +16,7 @@ use super::resources::Resources;
 use super::{Attempt, Binaries, Ending, Pace, Request, Workshop};
 use crate::cargo::TestBinary;
 use crate::error::IoContext;
-use crate::linux::{Exit, Server, SharedSlot, force_remove};
+use crate::platform::{Exit, Server, SharedSlot, force_remove};
 use crate::suite::Test;
 use crate::{Error, Result, roles};
 

@@ -11,7 +11,7 @@ use toml::{Table, Value};
 use super::{counted, functions, require_counters};
 use crate::declared::syntax::read_text;
 use crate::error::IoContext;
-use crate::linux::force_remove;
+use crate::platform::force_remove;
 use crate::scratch::{Rules, sync};
 use crate::{Error, Program, Result};
 

@@ -11,7 +11,7 @@ use super::Project;
 use super::config::Command;
 use super::worker::{Attempt, Limits, Snapshot, Worker};
 use crate::error::IoContext;
-use crate::linux::force_remove;
+use crate::platform::force_remove;
 use crate::{Error, Result, Settings};
 
 /// A mutant's build gets a floor plus a multiple of the unmutated one.

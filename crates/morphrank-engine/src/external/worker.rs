@@ -12,7 +12,7 @@ use morphrank_matrix::Cause;
 
 use super::Project;
 use crate::error::IoContext;
-use crate::linux::{Exit, Server, SharedSlot, force_remove};
+use crate::platform::{Exit, Server, SharedSlot, force_remove};
 use crate::scratch::{Rules, Verbatim, sync};
 use crate::{Error, Result, Settings, roles};
 

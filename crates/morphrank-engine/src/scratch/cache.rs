@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::error::IoContext;
-use crate::linux::{Lock, force_remove};
+use crate::platform::{Lock, force_remove};
 use crate::{Error, Result};
 
 const CACHE_VARIABLE: &str = "MORPHRANK_CACHE";

@@ -9,7 +9,7 @@ use super::Scratch;
 use super::sync::{Verbatim, sync};
 use crate::Result;
 use crate::error::IoContext;
-use crate::linux::Watch;
+use crate::platform::Watch;
 
 const WATCH_HINT: &str =
     "watch for writes (raise fs.inotify.max_user_watches and max_user_instances) in";

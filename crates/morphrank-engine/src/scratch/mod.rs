@@ -15,7 +15,7 @@ pub(crate) use guard::Guard;
 pub(crate) use sync::{Rules, Verbatim, hash_file, sync};
 
 use crate::error::IoContext;
-use crate::linux::{Lock, force_remove, free_bytes};
+use crate::platform::{Lock, force_remove, free_bytes};
 use crate::{Error, Program, Result, Settings};
 
 /// Says which compiler and which morphrank made the build.

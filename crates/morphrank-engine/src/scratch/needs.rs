@@ -13,7 +13,7 @@ use regex::Regex;
 use super::Scratch;
 use super::sync::{Rules, sync};
 use crate::error::IoContext;
-use crate::linux::force_remove;
+use crate::platform::force_remove;
 use crate::program::read_metadata;
 use crate::{Program, Result};
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Result;
 use crate::error::IoContext;
-use crate::linux::{check_interrupt, force_remove, symlink};
+use crate::platform::{check_interrupt, force_remove, symlink};
 
 /// Decides what a copy holds.
 pub(crate) trait Rules {
