@@ -22,10 +22,13 @@ mod linux;
 mod server;
 mod slot;
 #[cfg(feature = "linked")]
+mod start;
+#[cfg(feature = "linked")]
 mod switch;
 
 #[cfg(feature = "linked")]
 pub use either::Either;
+use linux as system;
 pub use server::{fix_addresses, serve};
 pub use slot::*;
 #[cfg(feature = "linked")]
@@ -33,7 +36,7 @@ pub use switch::{at, enter, tick};
 
 /// This crate's files, by name.
 #[cfg(not(feature = "linked"))]
-pub const SOURCES: [(&str, &str); 9] = [
+pub const SOURCES: [(&str, &str); 10] = [
     ("cases.rs", include_str!("cases.rs")),
     ("either.rs", include_str!("either.rs")),
     ("counts.rs", include_str!("counts.rs")),
@@ -42,6 +45,7 @@ pub const SOURCES: [(&str, &str); 9] = [
     ("linux.rs", include_str!("linux.rs")),
     ("server.rs", include_str!("server.rs")),
     ("slot.rs", include_str!("slot.rs")),
+    ("start.rs", include_str!("start.rs")),
     ("switch.rs", include_str!("switch.rs")),
 ];
 

@@ -60,3 +60,9 @@ extern "C" {
     pub fn personality(persona: c_ulong) -> c_int;
     pub fn syscall(number: c_long, ...) -> c_long;
 }
+
+/// Ends the process at once, and runs none of its code.
+pub fn exit(status: c_int) -> ! {
+    // SAFETY: it takes a plain number.
+    unsafe { _exit(status) }
+}

@@ -28,10 +28,10 @@ pub fn serve(slot: &Slot) {
         // SAFETY: `byte` is one writable byte. The child goes on as a copy of this thread alone.
         unsafe {
             if linux::write(socket, byte, 1) != 1 || linux::read(socket, byte, 1) != 1 {
-                linux::_exit(0);
+                crate::system::exit(0);
             }
             match linux::fork() {
-                -1 => linux::_exit(1),
+                -1 => crate::system::exit(1),
                 0 => {
                     linux::close(socket);
                     linux::setpgid(0, 0);

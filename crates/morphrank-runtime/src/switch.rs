@@ -1,9 +1,8 @@
-//! What the switched source calls, and the hook that runs before the program's `main`.
+//! What the switched source calls.
 
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-use crate::linux::{self, c_char, c_int};
 use crate::Slot;
 
 static SLOT: AtomicPtr<Slot> = AtomicPtr::new(null_mut());
@@ -13,6 +12,11 @@ static SLOT: AtomicPtr<Slot> = AtomicPtr::new(null_mut());
 pub(crate) fn slot() -> Option<&'static Slot> {
     // SAFETY: it is null, or a mapping that lasts as long as the process.
     unsafe { SLOT.load(Relaxed).as_ref() }
+}
+
+/// Called once, before the program's `main`.
+pub(crate) fn adopt(slot: &'static Slot) {
+    SLOT.store((slot as *const Slot).cast_mut(), Relaxed);
 }
 
 // The functions below are never inlined: the program is built unoptimised, and each copy would
@@ -53,26 +57,6 @@ pub fn tick() {
     if used > slot.fuel_limit.load(Relaxed).wrapping_sub(1) {
         // Not a panic, which `should_panic` or `catch_unwind` would swallow.
         slot.out_of_fuel.store(1, Relaxed);
-        // SAFETY: it ends the process.
-        unsafe { linux::_exit(1) }
-    }
-}
-
-/// The priority puts it ahead of the program's own constructors, which then run in each cell.
-#[used]
-#[link_section = ".init_array.00200"]
-static START: unsafe extern "C" fn(c_int, *mut *const c_char) = morphrank_start;
-
-/// glibc hands constructors the argument list. Other C libraries do not, so there no server
-/// starts, and the engine falls back to a process for each cell.
-#[no_mangle]
-unsafe extern "C" fn morphrank_start(count: c_int, arguments: *mut *const c_char) {
-    let Some(slot) = Slot::attach() else { return };
-    SLOT.store((slot as *const Slot).cast_mut(), Relaxed);
-    if cfg!(target_env = "gnu") && !linux::getenv(b"MORPHRANK_SERVE\0".as_ptr().cast()).is_null() {
-        crate::serve(slot);
-        if count > 1 && slot.test_name.bytes().next().is_some() {
-            *arguments.add(1) = core::ptr::addr_of!(slot.test_name).cast();
-        }
+        crate::system::exit(1)
     }
 }
