@@ -64,8 +64,8 @@ pub fn check(
     progress.phase("building", None);
     let scratch = &Scratch::create(program, settings)?;
     program.install(scratch, settings)?;
-    let all = Cargo::new(program, scratch, settings.jobs)?.build_unmutated()?;
-    let binaries = Binaries::plain(all);
+    let cargo = Cargo::new(program, scratch, settings.jobs)?.with_doctests(settings);
+    let binaries = Binaries::plain(cargo.build_unmutated()?);
     let shop = Workshop::new(program, settings, scratch)?;
     let pool = Pool::new(&shop)?;
     pool.adopt_build()?;

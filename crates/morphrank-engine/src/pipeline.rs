@@ -41,7 +41,7 @@ pub fn run(program: &Program, settings: &Settings, progress: &dyn Progress) -> R
 
     progress.phase("building", None);
     program.install_harness(scratch)?;
-    let cargo = &Cargo::new(program, scratch, settings.jobs)?;
+    let cargo = &Cargo::new(program, scratch, settings.jobs)?.with_doctests(settings);
     let switched = &switched::build(cargo, settings.no_switch, progress)?;
     snapshot.add_dependencies(program, scratch)?;
     let shop = Workshop::new(program, settings, scratch)?;

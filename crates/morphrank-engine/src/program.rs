@@ -19,6 +19,8 @@ pub struct Selection {
     pub whole_workspace: bool,
     /// By default, the mutated packages and the members that depend on them.
     pub test_packages: Vec<String>,
+    /// Their doctests are relations too.
+    pub doctests: bool,
     pub features: Features,
     pub operators: OperatorSet,
     pub filter: Filter,
@@ -36,6 +38,7 @@ pub struct Program {
     pub(crate) metadata: Metadata,
     pub(crate) mutated: Vec<Package>,
     pub(crate) tested: Vec<Package>,
+    pub(crate) doctests: bool,
     pub(crate) features: Features,
     pub(crate) study: Option<Study>,
     /// If the study declares relations.
@@ -73,7 +76,7 @@ impl Program {
             harness = has_subjects
                 .then(|| Harness::new(study, &mutated, &root, &sources))
                 .transpose()?;
-            tested.retain(|_| study.tests || !has_subjects);
+            tested.retain(|_| study.tests || selection.doctests || !has_subjects);
             let host = harness.as_ref().map(|it| it.host.clone());
             tested.extend(host.filter(|host| tested.iter().all(|it| it.id != host.id)));
         }
@@ -106,6 +109,7 @@ impl Program {
             metadata,
             mutated,
             tested,
+            doctests: selection.doctests,
             features,
             study: selection.study.clone(),
             harness,
@@ -144,6 +148,14 @@ impl Program {
         if let Some(harness) = self.harness.as_ref().filter(|_| !self.has_tests()) {
             flags = harness.target_flags();
         }
+        self.with_packages(flags)
+    }
+
+    pub(crate) fn doctest_flags(&self) -> Vec<String> {
+        self.with_packages(vec!["--doc".to_owned()])
+    }
+
+    fn with_packages(&self, mut flags: Vec<String>) -> Vec<String> {
         // The version tells a package from a namesake among its dependencies.
         flags.extend(
             self.tested

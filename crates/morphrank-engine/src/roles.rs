@@ -10,6 +10,7 @@ use std::process::{Command, exit};
 use morphrank_runtime::Slot;
 
 use crate::cargo::{recorder, wrapper};
+use crate::doctests::rustdoc;
 use crate::error::IoContext;
 use crate::platform::{replace_process, symlink};
 use crate::scratch::Scratch;
@@ -19,6 +20,10 @@ use crate::{Error, Result};
 pub(crate) const WRAPPER: &str = "morphrank-rustc";
 /// Stands between cargo and each test binary.
 pub(crate) const RECORDER: &str = "morphrank-record";
+/// Stands between cargo and rustdoc.
+pub(crate) const RUSTDOC: &str = "morphrank-rustdoc";
+/// Stands between rustdoc and each doctest.
+pub(crate) const DOCTEST_KEEPER: &str = "morphrank-keep";
 /// A fork server whose children start a program afresh.
 pub(crate) const LAUNCHER: &str = "morphrank-launch";
 /// Among the launcher's arguments, stands for the test named in the slot.
@@ -34,7 +39,9 @@ pub(crate) fn install(scratch: &Scratch) -> Result<()> {
     // Through this path the roles outlive an upgrade of the installed binary.
     let binary = format!("/proc/{}/exe", std::process::id());
     let link = |role: &str| symlink(&binary, folder.join(role)).cannot_use("write in", &folder);
-    [WRAPPER, RECORDER, LAUNCHER].into_iter().try_for_each(link)
+    [WRAPPER, RECORDER, RUSTDOC, DOCTEST_KEEPER, LAUNCHER]
+        .into_iter()
+        .try_for_each(link)
 }
 
 /// Never returns if the engine started this process in one of its roles.
@@ -49,6 +56,8 @@ pub fn play_role() {
     ) {
         (Some(WRAPPER), Some((rustc, rest))) => wrapper::compile(scratch, rustc, rest),
         (Some(RECORDER), Some((binary, _))) => recorder::record(binary),
+        (Some(RUSTDOC), _) => rustdoc::compile(scratch, &arguments),
+        (Some(DOCTEST_KEEPER), Some((log, rest))) => rustdoc::keep(log, rest),
         (Some(LAUNCHER), Some((program, rest))) => launch(program, rest),
         _ => return,
     };

@@ -11,7 +11,7 @@ use crate::cells::Pool;
 use crate::declared::is_subject_test;
 use crate::oracle::Learned;
 use crate::reuse::files_in;
-use crate::{Error, Program, Result, Settings};
+use crate::{Error, Program, Result, Settings, doctests};
 
 pub(crate) struct Test {
     /// The name of its column.
@@ -56,7 +56,7 @@ impl Test {
     /// The parts of its libtest name.
     pub fn words(&self) -> impl Iterator<Item = &str> {
         let words = self.origin.name.iter().flat_map(|it| it.split("::"));
-        words.filter(|_| self.declared.is_none())
+        words.filter(|_| self.declared.is_none() && !self.origin.is_doctest())
     }
 
     /// A mutant may leave something behind that changes this relation's next run.
@@ -66,7 +66,9 @@ impl Test {
 
     pub fn is_in(&self, binary: &TestBinary) -> bool {
         let (own, other) = (&self.origin, &binary.origin);
-        (&own.target, &own.kind, &own.package) == (&other.target, &other.kind, &other.package)
+        (other.name.is_none() || other.name == own.name)
+            && (&own.target, &own.kind, &own.package)
+                == (&other.target, &other.kind, &other.package)
     }
 }
 
@@ -78,9 +80,12 @@ pub(crate) fn list(
     pool: &Pool<'_>,
 ) -> Result<Vec<Test>> {
     let in_workspace = program.metadata.packages.len() > 1;
-    let with_tests = if program.has_tests() { binaries } else { &[] };
-    let listed = pool.map(with_tests, |worker, binary| {
-        let names = if binary.has_libtest {
+    let listed = pool.map(binaries, |worker, binary| {
+        let names = if binary.doctest.is_some() {
+            binary.origin.name.iter().cloned().map(Some).collect()
+        } else if !program.has_tests() {
+            Vec::new()
+        } else if binary.has_libtest {
             worker
                 .list(binary)?
                 .into_iter()
@@ -118,13 +123,7 @@ pub(crate) fn list(
     }
     tests.extend(declared);
     if tests.is_empty() {
-        return Err(Error::NoUsableRelation(format!(
-            "{} has no tests to use as relations: `cargo test --lib --tests -- {}` runs none. \
-             Write each relation as a #[test], declare relations in morphrank.toml, \
-             or turn on the --features that the tests need",
-            program.name(),
-            settings.test_args.join(" ")
-        )));
+        return Err(no_tests(program, settings));
     }
     mark_shared(&mut tests, program, pool)?;
     let example = tests[0].name.clone();
@@ -137,6 +136,25 @@ pub(crate) fn list(
     }
     tests.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(tests)
+}
+
+fn no_tests(program: &Program, settings: &Settings) -> Error {
+    let targets = if program.doctests {
+        ""
+    } else {
+        " --lib --tests"
+    };
+    let first_advice = match doctests::left_out(program) {
+        0 => "Write",
+        _ => "It has doctests: add --doctests to use them. Or write",
+    };
+    Error::NoUsableRelation(format!(
+        "{} has no tests to use as relations: `cargo test{targets} -- {}` runs none. \
+         {first_advice} each relation as a #[test], declare relations in morphrank.toml, \
+         or turn on the --features that the tests need",
+        program.name(),
+        settings.test_args.join(" ")
+    ))
 }
 
 fn mark_shared(tests: &mut [Test], program: &Program, pool: &Pool<'_>) -> Result<()> {
@@ -213,21 +231,19 @@ pub(crate) fn declared(program: &Program) -> Vec<Test> {
 
 /// A libtest name holds no `/`, so the prefixes keep names from different binaries apart.
 fn column_name(origin: &TestOrigin, in_workspace: bool) -> String {
-    let binary = match origin.kind.as_str() {
-        "lib" | "proc-macro" if !in_workspace && origin.name.is_some() => None,
-        "lib" | "proc-macro" => Some("lib".to_owned()),
-        "test" => Some(format!("tests/{}", origin.target)),
-        kind => Some(format!("{kind}/{}", origin.target)),
+    let name = origin.name.as_deref();
+    let (binary, name) = match origin.kind.as_str() {
+        TestOrigin::DOCTEST => (name.map(|it| format!("doc/{it}")), None),
+        "lib" | "proc-macro" if !in_workspace && name.is_some() => (None, name),
+        "lib" | "proc-macro" => (Some("lib".to_owned()), name),
+        "test" => (Some(format!("tests/{}", origin.target)), name),
+        kind => (Some(format!("{kind}/{}", origin.target)), name),
     };
     let package = if in_workspace {
         format!("{}/", origin.package)
     } else {
         String::new()
     };
-    let parts: Vec<&str> = binary
-        .iter()
-        .chain(&origin.name)
-        .map(String::as_str)
-        .collect();
+    let parts: Vec<&str> = binary.as_deref().into_iter().chain(name).collect();
     package + &parts.join("::")
 }

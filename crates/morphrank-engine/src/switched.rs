@@ -8,7 +8,7 @@ use cargo_metadata::diagnostic::Diagnostic;
 use morphrank_mutate::{Body, CompileError, ErrorSpan, Fate, Plan};
 
 use crate::cargo::{Build, Cargo, LONGEST_BUILD, Source, TestBinary, messages};
-use crate::{Error, Progress, Result};
+use crate::{Error, Progress, Result, doctests};
 
 /// How many functions may be found by bisection. After that, all mutants are built alone.
 const MAX_BISECTIONS: usize = 8;
@@ -135,6 +135,9 @@ impl<'a> Rounds<'a> {
             let build = self.cargo.build(Source::Switched, LONGEST_BUILD)?;
             self.progress.step();
             let messages = match build {
+                Build::Done(it) if plan.learn(&rendered, &doctests::compile_errors(&it)) => {
+                    continue;
+                }
                 Build::Done(binaries) => return Ok(Ok(binaries)),
                 Build::OutOfTime => return Ok(Err("the build did not end".to_owned())),
                 Build::Failed(messages) => messages,

@@ -106,11 +106,20 @@ pub struct Relation {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TestOrigin {
     pub package: String,
-    /// Cargo's kind of target: `lib`, `proc-macro`, `bin`, `test`, `example` or `bench`.
+    /// Cargo's kind of target: `lib`, `proc-macro`, `bin`, `test`, `example` or `bench`; or `doc`.
     pub kind: String,
     pub target: String,
     /// The libtest name; `None` for a binary with `harness = false`, which is one relation.
     pub name: Option<String>,
+}
+
+impl TestOrigin {
+    /// The kind of a doctest, whose name is morphrank's own.
+    pub const DOCTEST: &str = "doc";
+
+    pub fn is_doctest(&self) -> bool {
+        self.kind == Self::DOCTEST
+    }
 }
 
 /// A relation that has no column.

@@ -17,20 +17,23 @@ use morphrank_runtime::MAX_SITES;
 
 use self::messages::Messages;
 use self::recorder::Launch;
+use crate::doctests::rustdoc::{self, Orders};
+use crate::doctests::{self, Doctest};
 use crate::error::IoContext;
 use crate::platform::{Exit, Server, SharedSlot};
 use crate::program::is_library;
 use crate::scratch::Scratch;
-use crate::{Error, Program, Result, roles};
+use crate::{Error, Program, Result, Settings, roles};
 
 /// For a build that includes the dependencies, where nothing tells how long it should take.
 pub(crate) const LONGEST_BUILD: Duration = Duration::from_secs(4 * 60 * 60);
 
 #[derive(Clone, Debug)]
 pub(crate) struct TestBinary {
-    /// With no test's name.
+    /// With no test's name, unless it is one doctest.
     pub origin: TestOrigin,
     pub has_libtest: bool,
+    pub doctest: Option<Doctest>,
     pub launch: Launch,
 }
 
@@ -56,6 +59,7 @@ pub(crate) struct Cargo<'a> {
     pub slot: SharedSlot,
     host: String,
     jobs: usize,
+    doctests: Option<Orders>,
 }
 
 pub(crate) fn home() -> Option<PathBuf> {
@@ -85,7 +89,16 @@ impl<'a> Cargo<'a> {
             slot: SharedSlot::new()?,
             host: host.unwrap_or_default().to_owned(),
             jobs,
+            doctests: None,
         })
+    }
+
+    /// Each build then holds the doctests too, if they are relations.
+    pub fn with_doctests(self, settings: &Settings) -> Self {
+        Self {
+            doctests: Orders::new(self.program, settings),
+            ..self
+        }
     }
 
     /// A classifier's counters go in last, because they move the places that errors point to.
@@ -99,6 +112,27 @@ impl<'a> Cargo<'a> {
     }
 
     fn build_as_written(&self, source: Source, limit: Duration) -> Result<Build> {
+        let command = self.command(source, self.program.test_flags())?;
+        let (mut binaries, orders) = match (self.run(command, source, limit)?, &self.doctests) {
+            (Build::Done(binaries), Some(orders)) => (binaries, orders),
+            (build, _) => return Ok(build),
+        };
+        let mut command = self.command(source, self.program.doctest_flags())?;
+        orders.give(&mut command, self.scratch)?;
+        let has_ended = match self.run(command, source, limit)? {
+            Build::Done(_) => true,
+            // The library is built, so a mutated macro keeps a doctest from compiling.
+            Build::OutOfTime if rustdoc::folder(self.scratch.path()).exists() => false,
+            build => return Ok(build),
+        };
+        for mut doctest in doctests::collect(self.program, self.scratch, has_ended)? {
+            remove_our_variables(&mut doctest.launch);
+            binaries.push(doctest);
+        }
+        Ok(Build::Done(binaries))
+    }
+
+    fn run(&self, command: Command, source: Source, limit: Duration) -> Result<Build> {
         let sites = if source == Source::Plain {
             0
         } else {
@@ -109,8 +143,7 @@ impl<'a> Cargo<'a> {
             .wall_millis_limit
             .store(limit.as_millis() as u64, Relaxed);
         let lost = || Error::Bug("the process that starts cargo ended early".to_owned());
-        let mut server =
-            Server::start(self.command(source)?, &self.slot, usize::MAX)?.ok_or_else(lost)?;
+        let mut server = Server::start(command, &self.slot, usize::MAX)?.ok_or_else(lost)?;
         let (exit, output) = server.run(&self.slot)?;
         let messages = Messages::parse(&output);
         match exit {
@@ -163,11 +196,16 @@ impl<'a> Cargo<'a> {
         } else {
             ""
         };
+        let mut command = format!(
+            "cargo test --no-run {}",
+            self.program.test_flags().join(" ")
+        );
+        if self.doctests.is_some() {
+            let flags = self.program.doctest_flags().join(" ");
+            command += &format!(" && cargo test {flags} -- --list");
+        }
         Err(Error::DoesNotBuild {
-            command: format!(
-                "cargo test --no-run {}",
-                self.program.test_flags().join(" ")
-            ),
+            command,
             output: output.replace(&*self.scratch.tree().to_string_lossy(), ""),
             hint: hint.to_owned(),
         })
@@ -197,7 +235,7 @@ impl<'a> Cargo<'a> {
         wrapper::compile_times(self.scratch.path())
     }
 
-    fn command(&self, source: Source) -> Result<Command> {
+    fn command(&self, source: Source, flags: Vec<String>) -> Result<Command> {
         let roles = roles::folder(self.scratch);
         let path = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths(env::split_paths(&path).chain([roles.clone()]));
@@ -218,7 +256,7 @@ impl<'a> Cargo<'a> {
                 "--config=target.'cfg(all())'.runner='{}'",
                 roles::RECORDER
             ))
-            .args(self.program.test_flags())
+            .args(flags)
             .env(runner, roles::RECORDER)
             .env("PATH", path)
             .env("CARGO_TARGET_DIR", self.scratch.target())
@@ -266,22 +304,27 @@ impl<'a> Cargo<'a> {
                 target: target.name.clone(),
                 name: None,
             };
-            // A test that runs cargo itself should get an ordinary one.
-            launch.environment.retain(|(name, value)| {
-                let is_ours = [
-                    "CARGO_TARGET_DIR",
-                    "CARGO_BUILD_BUILD_DIR",
-                    "RUSTC_WORKSPACE_WRAPPER",
-                    wrapper::INCREMENTAL_VARIABLE,
-                ];
-                value != roles::RECORDER && is_ours.iter().all(|it| name != it)
-            });
+            remove_our_variables(&mut launch);
             Ok(TestBinary {
                 origin,
                 has_libtest: wrapper::has_libtest(self.scratch.path(), &launch.binary),
+                doctest: None,
                 launch,
             })
         };
         messages.launches.iter().cloned().map(describe).collect()
     }
+}
+
+/// A test that runs cargo itself should get an ordinary one.
+fn remove_our_variables(launch: &mut Launch) {
+    launch.environment.retain(|(name, value)| {
+        let is_ours = [
+            "CARGO_TARGET_DIR",
+            "CARGO_BUILD_BUILD_DIR",
+            "RUSTC_WORKSPACE_WRAPPER",
+            wrapper::INCREMENTAL_VARIABLE,
+        ];
+        value != roles::RECORDER && is_ours.iter().all(|it| name != it)
+    });
 }

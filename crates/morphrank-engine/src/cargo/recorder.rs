@@ -12,7 +12,7 @@ use crate::error::IoContext;
 
 const LINE_START: &str = "morphrank-test-binary ";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Launch {
     pub binary: PathBuf,
     pub folder: PathBuf,
@@ -20,6 +20,20 @@ pub(crate) struct Launch {
 }
 
 impl Launch {
+    /// In this process's folder and environment.
+    pub fn here(binary: &OsStr) -> Result<Self> {
+        Ok(Self {
+            binary: binary.into(),
+            folder: env::current_dir().cannot("find the working folder")?,
+            environment: env::vars_os().collect(),
+        })
+    }
+
+    pub fn line(&self) -> Result<String> {
+        let json = serde_json::to_string(self).cannot("describe a test binary")?;
+        Ok(format!("{LINE_START}{json}"))
+    }
+
     pub fn parse(line: &str) -> Option<Self> {
         serde_json::from_str(line.strip_prefix(LINE_START)?).ok()
     }
@@ -27,12 +41,6 @@ impl Launch {
 
 /// Runs as cargo's runner, and prints what it was given in place of running it.
 pub(crate) fn record(binary: &OsStr) -> Result<Infallible> {
-    let launch = Launch {
-        binary: binary.into(),
-        folder: env::current_dir().cannot("find the working folder")?,
-        environment: env::vars_os().collect(),
-    };
-    let line = serde_json::to_string(&launch).cannot("describe a test binary")?;
-    println!("{LINE_START}{line}");
+    println!("{}", Launch::here(binary)?.line()?);
     std::process::exit(0)
 }

@@ -72,9 +72,16 @@ pub(crate) fn compile(scratch: &Path, rustc: &OsStr, arguments: &[OsString]) -> 
     }
 
     let runtime = runtime(scratch, rustc, value("--target"))?;
+    let is_linked = words.contains(&"--test") || value("--crate-type").is_none_or(|it| it == "bin");
+    add_runtime(&mut command, &runtime, is_linked);
+    Err(replace_process(&mut command)).cannot("start rustc")
+}
+
+/// For rustc or rustdoc. `is_linked` if it makes a program, which must hold the runtime.
+pub(crate) fn add_runtime(command: &mut Command, runtime: &Path, is_linked: bool) {
     let (library, folder) = (
         runtime.display(),
-        runtime.parent().unwrap_or(scratch).display(),
+        runtime.parent().unwrap_or(runtime).display(),
     );
     command.args([
         "--cap-lints",
@@ -83,18 +90,17 @@ pub(crate) fn compile(scratch: &Path, rustc: &OsStr, arguments: &[OsString]) -> 
         &format!("{RUNTIME_CRATE}={library}"),
     ]);
     command.arg(format!("-Ldependency={folder}"));
-    if words.contains(&"--test") || value("--crate-type").is_none_or(|it| it == "bin") {
+    if is_linked {
         command.arg(format!(
             "-Clink-arg=-Wl,--undefined={}",
             morphrank_runtime::ANCHOR
         ));
         command.arg(format!("-Clink-arg={library}"));
     }
-    Err(replace_process(&mut command)).cannot("start rustc")
 }
 
 /// The runtime as a library for this compiler and target, built on first use.
-pub(super) fn runtime(scratch: &Path, rustc: &OsStr, target: Option<&str>) -> Result<PathBuf> {
+pub(crate) fn runtime(scratch: &Path, rustc: &OsStr, target: Option<&str>) -> Result<PathBuf> {
     let folder = scratch
         .join("runtime")
         .join(target.unwrap_or("host").replace('/', "_"));

@@ -123,6 +123,9 @@ impl<'a> Worker<'a> {
             .iter()
             .find(|it| test.is_in(it))
             .ok_or_else(gone)?;
+        if let Some(attempt) = binary.doctest.as_ref().and_then(|it| it.without_running()) {
+            return Ok(attempt);
+        }
         if !self
             .slot
             .test_name
@@ -206,6 +209,9 @@ impl<'a> Worker<'a> {
                 Cause::Crash,
                 "drawing the inputs crashed or did not end".to_owned(),
             ),
+            (Some((exit, output)), 0) if let Some(doctest) = &binary.doctest => {
+                doctest.ending(exit, &output, &self.shop.program.sources)
+            }
             (Some((exit, output)), 0) => Ending::read(
                 exit,
                 &output,

@@ -17,6 +17,7 @@ pub(super) struct Config {
     pub seed: Option<u64>,
     pub operators: Option<Spanned<Names>>,
     pub tests: Option<bool>,
+    pub doctests: Option<bool>,
     pub tolerate: Option<Spanned<f64>>,
     pub fresh_inputs: Option<Spanned<u32>>,
     pub patches: Option<Spanned<Names>>,

@@ -8,7 +8,8 @@ use toml::{Table, Value};
 use super::Study;
 
 /// They choose rows and columns, or label them, and change no cell.
-const NO_CELL_READS: [&str; 9] = [
+const NO_CELL_READS: [&str; 10] = [
+    "doctests",
     "subject",
     "relation",
     "oracle",

@@ -36,6 +36,7 @@ pub struct Study {
     pub(crate) fresh_inputs: u32,
     /// The program's own tests are relations too.
     pub(crate) tests: bool,
+    pub doctests: bool,
     pub(crate) subjects: Vec<Subject>,
     pub(crate) equivalents: Vec<Equivalent>,
     pub(crate) reuse: Reads,
@@ -184,6 +185,7 @@ impl Study {
                 0,
                 "`fresh_inputs` must be at most 1,000,000",
             )?,
+            doctests: with_relations && config.doctests == Some(true),
             tests: config
                 .tests
                 .filter(|_| with_relations)

@@ -14,6 +14,8 @@ use crate::Program;
 use crate::column::Column;
 use crate::suite::Test;
 
+const DOC_MARKS: [&str; 5] = ["///", "//!", "/**", "/*!", "doc ="];
+
 pub(crate) struct Keys<'a> {
     program: &'a Program,
     bodies: &'a [Body],
@@ -21,6 +23,8 @@ pub(crate) struct Keys<'a> {
     /// For cells of which it is not known what they enter.
     all_bodies: u64,
     context: u64,
+    /// Doc comments are in the frames, and so in the context, unless they lie inside a body.
+    doctest_context: u64,
     /// By the name of the function.
     tests: HashMap<String, Vec<u64>>,
 }
@@ -66,8 +70,14 @@ impl<'a> Keys<'a> {
             }
         }
         let hashes: Vec<u64> = bodies.iter().map(|it| it.hash).collect();
+        let has_docs = |body: &&Body| {
+            let text = &program.sources.files[body.file].text[body.span.clone()];
+            DOC_MARKS.iter().any(|it| text.contains(it))
+        };
+        let documented: Vec<u64> = bodies.iter().filter(has_docs).map(|it| it.hash).collect();
         Self {
             program,
+            doctest_context: hash(&(snapshot.doctest_context, documented)),
             bodies,
             all_bodies: hash(&hashes),
             current: hashes.into_iter().collect(),
@@ -103,6 +113,7 @@ impl<'a> Keys<'a> {
                 let model = declared.fitted().map(|it| (&it.definition, &it.model));
                 vec![declared.hash, hash(&model)]
             }
+            None if test.origin.is_doctest() => vec![self.doctest_context],
             None => test
                 .words()
                 .filter_map(|it| self.tests.get(it))

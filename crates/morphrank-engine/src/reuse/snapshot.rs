@@ -11,11 +11,14 @@ use crate::scratch::{Scratch, hash_file};
 use crate::{Optimise, Program, Result, Settings};
 
 /// How the variables that change a build, or the inputs of property tests, begin.
-const VARIABLES: [&str; 8] = [
+const VARIABLES: [&str; 11] = [
     "RUSTFLAGS",
+    "RUSTDOCFLAGS",
     "RUST_MIN_STACK",
     "CARGO_ENCODED_RUSTFLAGS",
+    "CARGO_ENCODED_RUSTDOCFLAGS",
     "CARGO_BUILD_RUSTFLAGS",
+    "CARGO_BUILD_RUSTDOCFLAGS",
     "CARGO_BUILD_TARGET",
     "CARGO_PROFILE_",
     "PROPTEST_",
@@ -29,6 +32,8 @@ pub(crate) struct Snapshot {
     pub fingerprint: BTreeMap<String, String>,
     /// Of all that every cell depends on, apart from the Rust files and the dependencies.
     pub(super) context: u64,
+    /// Of what doctests depend on besides. A filter may change which of an item's comes first.
+    pub(super) doctest_context: u64,
     /// The text of each, by its path from the workspace's root.
     pub(super) rust_files: BTreeMap<PathBuf, String>,
 }
@@ -73,6 +78,11 @@ impl Snapshot {
                 .collect::<Vec<_>>(),
             study.map(|it| it.hash_of_all()),
         );
+        // Without doctests, the hash is that of the versions that had none.
+        let of_settings = match program.doctests {
+            true => hash(&(of_cells, of_run, "doctests")),
+            false => hash(&(of_cells, of_run)),
+        };
         let mutants = program.sources.mutations.iter().map(|it| &it.mutant);
         let mutants: Vec<_> = mutants
             .map(|it| (&it.id, &it.name, &it.span, &it.replacement))
@@ -81,7 +91,7 @@ impl Snapshot {
             ("sources", hash(&(&rust_files, data))),
             ("toolchain", toolchain),
             ("environment", hash(&variables)),
-            ("settings", hash(&(of_cells, of_run))),
+            ("settings", of_settings),
             ("mutants", hash(&mutants)),
         ];
         Ok(Self {
@@ -89,6 +99,7 @@ impl Snapshot {
                 .map(|(name, it)| (name.to_owned(), format!("{it:016x}")))
                 .into(),
             context: hash(&(data, toolchain, variables, of_cells)),
+            doctest_context: hash(&settings.test_args),
             rust_files,
         })
     }
@@ -125,6 +136,15 @@ fn read_copy(program: &Program, scratch: &Scratch) -> Result<(Files<String>, Fil
             _ => others.push(path),
         }
     }
+    // Documentation may include the README without spelling its name.
+    let packages = program.tested.iter().filter(|_| program.doctests);
+    let readmes = packages.filter_map(|it| it.readme()?.canonicalize().ok());
+    let mut readmes: Vec<PathBuf> = readmes.map(|it| scratch.mirror(&it)).collect();
+    readmes.retain(|_| {
+        rust_files
+            .values()
+            .any(|it| it.contains("CARGO_PKG_README"))
+    });
     let mut hashes = Files::new();
     for path in others {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -133,7 +153,8 @@ fn read_copy(program: &Program, scratch: &Scratch) -> Result<(Files<String>, Fil
             && !["Cargo.", "rust-toolchain"]
                 .iter()
                 .any(|it| name.starts_with(it))
-            && !rust_files.values().any(|text| text.contains(&*name));
+            && !rust_files.values().any(|text| text.contains(&*name))
+            && !readmes.contains(&path);
         let shown = relative(&path, &root);
         if !is_stray && !ignored.matches(&shown) {
             hashes.insert(shown, hash_file(&path).cannot_use("read", &path)?);

@@ -17,7 +17,9 @@ nextest-version = \"0.9.91\"
 pub(crate) fn priorities(report: &Report) -> String {
     let tests = report
         .ordered_relations()
-        .filter_map(|relation| relation.test.as_ref());
+        .filter_map(|relation| relation.test.as_ref())
+        // nextest runs no doctests.
+        .filter(|test| !test.is_doctest());
     let ranked = tests.map(filter).zip((LOWEST + 1..=HIGHEST).rev());
     // The first override that matches a test wins, so this one goes last.
     let rest = ("all()".to_owned(), LOWEST);

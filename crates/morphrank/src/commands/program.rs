@@ -32,6 +32,9 @@ pub struct ProgramFlags {
     /// Take relations from this package [default: the mutated ones, and the members that use them]
     #[arg(long, value_name = "NAME")]
     test_package: Vec<String>,
+    /// Use doctests as relations too
+    #[arg(long)]
+    doctests: bool,
     #[command(flatten)]
     features: FeatureFlags,
     /// Mutate only files that match; may be repeated
@@ -111,6 +114,7 @@ impl ProgramFlags {
             all: given.all || config.is_some_and(|it| it.features.all),
             no_default: given.no_default || config.is_some_and(|it| it.features.no_default),
         };
+        let doctests = self.doctests || config.is_some_and(|it| it.doctests);
         let flag = |is_set: bool| if is_set { "true" } else { "" }.to_owned();
         let record = vec![
             (
@@ -125,6 +129,7 @@ impl ProgramFlags {
             ),
             ("operators", operators.to_string()),
             ("test-package", self.test_package.join(" ")),
+            ("doctests", flag(doctests)),
             ("features", features.named.join(",")),
             ("all-features", flag(features.all)),
             ("no-default-features", flag(features.no_default)),
@@ -151,6 +156,7 @@ impl ProgramFlags {
                 .collect(),
             whole_workspace: self.workspace,
             test_packages: self.test_package.clone(),
+            doctests,
             features,
             operators,
             filter: Filter {

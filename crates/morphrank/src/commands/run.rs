@@ -18,6 +18,7 @@ use crate::time;
 const EXAMPLES: &str = "\
 Examples:
   morphrank run
+  morphrank run --doctests
   morphrank run --config config/arrays.toml
   morphrank run my-crate --file 'src/parse*.rs' --verify 20
   morphrank run --operators cargo-mutants --first-kill -- --include-ignored
@@ -129,8 +130,19 @@ pub fn run(args: Args) -> Result<()> {
     let ranking = claimed.save(&run, &repeats)?;
 
     let (verified, reused) = (verification_line(&verification)?, reuse_line(&run));
-    let closing = format!("{verified}{reused}Results are in {}", folder.display());
+    let left_out = doctests_line(morphrank_engine::doctests_left_out(&opened.program));
+    let closing = format!(
+        "{verified}{reused}{left_out}Results are in {}",
+        folder.display()
+    );
     gates.conclude(&run, ranking.as_ref(), &closing)
+}
+
+fn doctests_line(left_out: usize) -> String {
+    match left_out {
+        0 => String::new(),
+        _ => format!("Doctests left out: about {left_out} (--doctests makes them relations).\n"),
+    }
 }
 
 fn reuse_line(run: &Run) -> String {
