@@ -11,6 +11,7 @@ mod classify_counts;
 mod commands;
 mod declared;
 mod declared_config;
+mod doctests;
 mod endings;
 mod harness;
 mod isolation;
