@@ -44,7 +44,7 @@ pub use declared::{CATALOG, CONFIG_FILE, Entry, Study, syntax};
 pub use doctests::left_out as doctests_left_out;
 pub use error::Error;
 pub use pipeline::{Finished, empty_run, run};
-pub use platform::{Lock, end_on_signals, stop_on_signals};
+pub use platform::{Lock, end_on_signals, replace_process, stop_on_signals};
 pub use program::{Program, Selection};
 pub use roles::play_role;
 pub use settings::{DEFAULT_MEMORY_MIB, Features, Optimise, Progress, Reuse, Settings};

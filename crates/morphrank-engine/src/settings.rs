@@ -21,6 +21,8 @@ pub struct Settings {
     pub verify: usize,
     /// Give every mutant a build of its own.
     pub no_switch: bool,
+    /// Start a process for every cell, as on the systems that have no fork server.
+    pub no_fork: bool,
     /// Leave out the mutants that need a build of their own.
     pub switched_only: bool,
     /// If there are any, a relation's name must match one.

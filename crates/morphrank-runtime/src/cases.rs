@@ -1,14 +1,25 @@
 //! What the harness of declared relations calls, to run many cases in one process.
 
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::switch::slot;
 
-/// Becomes a fork server; returns in each child.
+/// Returns when the slot holds a cell's request: in each child of a fork server, or once in a
+/// process that was started for that cell.
 pub fn serve() {
-    if let Some(slot) = slot() {
-        crate::serve(slot);
+    let Some(slot) = slot() else { return };
+    #[cfg(target_os = "linux")]
+    if slot.is_spawned.load(Relaxed) == 0 {
+        // libtest's main thread only waits for this one.
+        return crate::server::serve_if_alone(slot, 2);
     }
+    slot.awaits_request.store(1, Release);
+    while slot.awaits_request.load(Acquire) != 0 {
+        crate::system::nap();
+    }
+    #[cfg(unix)]
+    crate::system::apply_limits(slot);
 }
 
 /// Gives the next case its own fuel; 0 is no limit.

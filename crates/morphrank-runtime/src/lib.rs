@@ -14,29 +14,42 @@ pub mod counts;
 mod either;
 #[cfg(all(
     feature = "linked",
+    target_os = "linux",
     target_env = "gnu",
     not(target_feature = "crt-static")
 ))]
 mod interpose;
+#[cfg(target_os = "linux")]
 mod linux;
+#[cfg(target_os = "linux")]
 mod server;
 mod slot;
 #[cfg(feature = "linked")]
 mod start;
 #[cfg(feature = "linked")]
 mod switch;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
 
 #[cfg(feature = "linked")]
 pub use either::Either;
-use linux as system;
+#[cfg(target_os = "linux")]
 pub use server::{fix_addresses, serve};
 pub use slot::*;
 #[cfg(feature = "linked")]
 pub use switch::{at, enter, tick};
+#[cfg(all(unix, feature = "linked"))]
+use unix as system;
+#[cfg(unix)]
+pub use unix::apply_limits;
+#[cfg(all(windows, feature = "linked"))]
+use windows as system;
 
 /// This crate's files, by name.
 #[cfg(not(feature = "linked"))]
-pub const SOURCES: [(&str, &str); 10] = [
+pub const SOURCES: [(&str, &str); 12] = [
     ("cases.rs", include_str!("cases.rs")),
     ("either.rs", include_str!("either.rs")),
     ("counts.rs", include_str!("counts.rs")),
@@ -47,6 +60,8 @@ pub const SOURCES: [(&str, &str); 10] = [
     ("slot.rs", include_str!("slot.rs")),
     ("start.rs", include_str!("start.rs")),
     ("switch.rs", include_str!("switch.rs")),
+    ("unix.rs", include_str!("unix.rs")),
+    ("windows.rs", include_str!("windows.rs")),
 ];
 
 /// The symbol that makes the linker keep the runtime in a binary that never names it.

@@ -28,19 +28,47 @@ pub fn serve(slot: &Slot) {
         // SAFETY: `byte` is one writable byte. The child goes on as a copy of this thread alone.
         unsafe {
             if linux::write(socket, byte, 1) != 1 || linux::read(socket, byte, 1) != 1 {
-                crate::system::exit(0);
+                linux::exit(0);
             }
             match linux::fork() {
-                -1 => crate::system::exit(1),
+                -1 => linux::exit(1),
                 0 => {
                     linux::close(socket);
                     linux::setpgid(0, 0);
-                    return apply_limits(slot);
+                    return linux::apply_limits(slot);
                 }
                 child => supervise(slot, child, socket),
             }
         }
     }
+}
+
+/// Like [`serve`], but ends the process unheard if it has more threads than `known`. A child would
+/// lack them, and wait for ever for their work or their locks.
+#[cfg(feature = "linked")]
+pub(crate) fn serve_if_alone(slot: &Slot, known: u32) {
+    if count_threads() > known {
+        slot.has_threads.store(1, Relaxed);
+        linux::exit(0);
+    }
+    serve(slot);
+}
+
+/// 0 if the system does not tell.
+#[cfg(feature = "linked")]
+fn count_threads() -> u32 {
+    let mut line = [0u8; 1024];
+    // SAFETY: the path ends in NUL, `line` is as long as stated, and the descriptor is our own.
+    unsafe {
+        let file = linux::open(b"/proc/self/stat\0".as_ptr().cast(), linux::O_RDONLY);
+        linux::read(file, line.as_mut_ptr().cast(), line.len());
+        linux::close(file);
+    }
+    // The count is the 18th field after the program's name, which may itself hold any byte.
+    let fields = line.rsplit(|&byte| byte == b')').next().unwrap_or_default();
+    let digits = fields.split(|&byte| byte == b' ').nth(18);
+    let add = |count: u32, digit: &u8| count * 10 + u32::from(digit - b'0');
+    digits.unwrap_or_default().iter().fold(0, add)
 }
 
 /// Gives the programs that this thread starts the same addresses on every run, where the system
@@ -53,39 +81,6 @@ pub fn fix_addresses() {
             linux::personality(current as c_ulong | linux::ADDR_NO_RANDOMIZE);
         }
     }
-}
-
-fn apply_limits(slot: &Slot) {
-    let limit = |resource: c_int, value: u64| {
-        let mut limits: [c_ulong; 2] = [0; 2];
-        // SAFETY: both calls take a pointer to a soft and a hard limit.
-        unsafe {
-            linux::getrlimit(resource, &mut limits);
-            limits[0] = limits[1].min((value as u128).min(c_ulong::MAX as u128) as c_ulong);
-            linux::setrlimit(resource, &limits);
-        }
-    };
-    limit(linux::RLIMIT_CORE, 0);
-    let (memory, stack) = (
-        slot.memory_limit.load(Relaxed),
-        slot.stack_limit.load(Relaxed),
-    );
-    if memory > 0 {
-        limit(linux::RLIMIT_DATA, memory);
-        limit(linux::RLIMIT_FSIZE, memory);
-    }
-    if stack > 0 {
-        limit(linux::RLIMIT_STACK, stack);
-    }
-    let micros = slot.cpu_micros_limit.load(Relaxed);
-    let timer = [
-        0,
-        0,
-        (micros / 1_000_000) as c_long,
-        (micros % 1_000_000) as c_long,
-    ];
-    // SAFETY: `timer` is laid out as a `struct itimerval`.
-    unsafe { linux::setitimer(linux::ITIMER_PROF, &timer, null_mut()) };
 }
 
 fn supervise(slot: &Slot, child: c_int, socket: c_int) {

@@ -2,23 +2,27 @@
 
 use core::sync::atomic::{AtomicU32, AtomicU64, AtomicU8, Ordering::Relaxed};
 
-use crate::linux::{self, c_int};
-
 /// Names the file that holds the slot.
 pub const SLOT_VARIABLE: &str = "MORPHRANK_SLOT";
 /// Set for a test binary that is to become a fork server.
 pub const SERVE_VARIABLE: &str = "MORPHRANK_SERVE";
-/// Where a process with a cleared environment still finds the slot.
-pub(crate) const INHERITED_FD: c_int = 249;
 pub const MAGIC: u64 = u64::from_ne_bytes(*b"morphrnk");
 pub const MAX_SITES: usize = 1 << 24;
 pub const NO_SITE: u32 = u32::MAX;
 
 /// The engine writes a request and sends the server a byte. The server runs one cell, writes the
-/// results and sends a byte back. That exchange orders the accesses, so all of them are relaxed.
+/// results and sends a byte back. That exchange orders the accesses, so they are relaxed. With no
+/// server, the start and the end of the cell's process order them.
 #[repr(C)]
 pub struct Slot {
     pub magic: AtomicU64,
+
+    /// The engine started this process for one cell, and no server is listening.
+    pub is_spawned: AtomicU32,
+    /// Set by a spawned harness that has drawn its cases, and cleared when the request is written.
+    pub awaits_request: AtomicU32,
+    /// Set by a binary that ended, rather than serve, because a fork would lose its other threads.
+    pub has_threads: AtomicU32,
 
     // The request. A limit of 0 is no limit.
     pub site: AtomicU32,
@@ -70,54 +74,5 @@ impl<const SIZE: usize> Text<SIZE> {
             .iter()
             .map(|it| it.load(Relaxed))
             .take_while(|&byte| byte != 0)
-    }
-}
-
-impl Slot {
-    /// Maps the file `fd` for the life of the process, if it is a slot: it starts with [`MAGIC`]
-    /// and is as long as one.
-    pub fn map(fd: c_int) -> Option<&'static Self> {
-        let size = core::mem::size_of::<Self>();
-        let (mut magic, mut last) = (0u64, 0u8);
-        // SAFETY: each read fills a local of the size given. The file is then known to cover the
-        // mapping, which is never unmapped, and any bytes are valid for atomics.
-        unsafe {
-            linux::pread(fd, core::ptr::addr_of_mut!(magic).cast(), 8, 0);
-            let end = (size - 1) as linux::c_long;
-            if magic != MAGIC || linux::pread(fd, core::ptr::addr_of_mut!(last).cast(), 1, end) != 1
-            {
-                return None;
-            }
-            let at = linux::mmap(
-                core::ptr::null_mut(),
-                size,
-                linux::PROT_READ_WRITE,
-                linux::MAP_SHARED,
-                fd,
-                0,
-            );
-            (at as isize != -1).then(|| &*at.cast::<Self>())
-        }
-    }
-
-    /// The slot of the worker that this process belongs to, which its children then inherit.
-    pub fn attach() -> Option<&'static Self> {
-        // SAFETY: the name is a C string, and `getenv` gives one or null.
-        let opened = unsafe {
-            let path = linux::getenv(b"MORPHRANK_SLOT\0".as_ptr().cast());
-            if path.is_null() {
-                -1
-            } else {
-                linux::open(path, linux::O_RDWR)
-            }
-        };
-        if opened >= 0 && opened != INHERITED_FD {
-            // SAFETY: nothing else owns `opened`, and the program has opened no file yet.
-            unsafe {
-                linux::dup2(opened, INHERITED_FD);
-                linux::close(opened);
-            }
-        }
-        Self::map(INHERITED_FD)
     }
 }

@@ -20,7 +20,7 @@ use self::recorder::Launch;
 use crate::doctests::rustdoc::{self, Orders};
 use crate::doctests::{self, Doctest};
 use crate::error::IoContext;
-use crate::platform::{Exit, Server, SharedSlot};
+use crate::platform::{Exit, SharedSlot, run_once};
 use crate::program::is_library;
 use crate::scratch::Scratch;
 use crate::{Error, Program, Result, Settings, roles};
@@ -80,13 +80,13 @@ impl<'a> Cargo<'a> {
     pub fn new(program: &'a Program, scratch: &'a Scratch, jobs: usize) -> Result<Self> {
         let version = &scratch.compiler;
         let host = version.lines().find_map(|line| line.strip_prefix("host: "));
-        roles::install(scratch)?;
+        roles::install(scratch.path(), scratch.forks)?;
         wrapper::forget_units(scratch.path())?;
         Ok(Self {
             program,
             scratch,
             rustc_version: version.lines().next().unwrap_or_default().to_owned(),
-            slot: SharedSlot::new()?,
+            slot: SharedSlot::new(scratch.path(), scratch.forks)?,
             host: host.unwrap_or_default().to_owned(),
             jobs,
             doctests: None,
@@ -143,8 +143,7 @@ impl<'a> Cargo<'a> {
             .wall_millis_limit
             .store(limit.as_millis() as u64, Relaxed);
         let lost = || Error::Bug("the process that starts cargo ended early".to_owned());
-        let mut server = Server::start(command, &self.slot, usize::MAX)?.ok_or_else(lost)?;
-        let (exit, output) = server.run(&self.slot)?;
+        let (exit, output, _) = run_once(command, &self.slot, usize::MAX)?;
         let messages = Messages::parse(&output);
         match exit {
             Exit::Code(0) => self.binaries(messages).map(Build::Done),
@@ -236,7 +235,7 @@ impl<'a> Cargo<'a> {
     }
 
     fn command(&self, source: Source, flags: Vec<String>) -> Result<Command> {
-        let roles = roles::folder(self.scratch);
+        let roles = roles::folder(self.scratch.path());
         let path = env::var_os("PATH").unwrap_or_default();
         let path = env::join_paths(env::split_paths(&path).chain([roles.clone()]));
         let path = path
@@ -247,7 +246,7 @@ impl<'a> Cargo<'a> {
             self.host.to_uppercase().replace(['-', '.'], "_")
         );
         let cargo = env::var_os("CARGO").unwrap_or_else(|| OsString::from("cargo"));
-        let mut command = roles::launched(self.scratch, cargo);
+        let mut command = roles::launched(self.scratch.path(), cargo);
         command
             .current_dir(self.scratch.mirror(&self.program.root))
             .args(["test", "--quiet", "--color=never", "--message-format=json"])
@@ -266,7 +265,10 @@ impl<'a> Cargo<'a> {
             .env("TMPDIR", self.scratch.path())
             // A caching wrapper would answer in place of ours.
             .env("RUSTC_WRAPPER", "")
-            .env("RUSTC_WORKSPACE_WRAPPER", roles.join(roles::WRAPPER));
+            .env(
+                "RUSTC_WORKSPACE_WRAPPER",
+                roles::path(self.scratch.path(), roles::WRAPPER),
+            );
         match source {
             Source::Plain => command.env(wrapper::INCREMENTAL_VARIABLE, "1"),
             Source::Optimised => command.env(wrapper::OPTIMISE_VARIABLE, "1"),

@@ -4,6 +4,7 @@
 
 use std::collections::HashSet;
 use std::convert::Infallible;
+use std::env::consts::EXE_EXTENSION;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -73,12 +74,17 @@ pub(crate) fn compile(scratch: &Path, rustc: &OsStr, arguments: &[OsString]) -> 
 
     let runtime = runtime(scratch, rustc, value("--target"))?;
     let is_linked = words.contains(&"--test") || value("--crate-type").is_none_or(|it| it == "bin");
-    add_runtime(&mut command, &runtime, is_linked);
+    add_runtime(&mut command, &runtime, value("--target"), is_linked);
     Err(replace_process(&mut command)).cannot("start rustc")
 }
 
 /// For rustc or rustdoc. `is_linked` if it makes a program, which must hold the runtime.
-pub(crate) fn add_runtime(command: &mut Command, runtime: &Path, is_linked: bool) {
+pub(crate) fn add_runtime(
+    command: &mut Command,
+    runtime: &Path,
+    target: Option<&str>,
+    is_linked: bool,
+) {
     let (library, folder) = (
         runtime.display(),
         runtime.parent().unwrap_or(runtime).display(),
@@ -91,11 +97,21 @@ pub(crate) fn add_runtime(command: &mut Command, runtime: &Path, is_linked: bool
     ]);
     command.arg(format!("-Ldependency={folder}"));
     if is_linked {
-        command.arg(format!(
-            "-Clink-arg=-Wl,--undefined={}",
-            morphrank_runtime::ANCHOR
-        ));
+        let keep = keeping_flag(target);
+        command.arg(format!("-Clink-arg={keep}{}", morphrank_runtime::ANCHOR));
         command.arg(format!("-Clink-arg={library}"));
+    }
+}
+
+/// What makes the target's linker keep the symbol that follows.
+fn keeping_flag(target: Option<&str>) -> &'static str {
+    let is = |part: &str, by_default: bool| target.map_or(by_default, |it| it.contains(part));
+    if is("-apple-", cfg!(target_vendor = "apple")) {
+        "-Wl,-u,_"
+    } else if is("-msvc", cfg!(target_env = "msvc")) {
+        "/INCLUDE:"
+    } else {
+        "-Wl,--undefined="
     }
 }
 
@@ -138,7 +154,7 @@ pub(crate) fn runtime(scratch: &Path, rustc: &OsStr, target: Option<&str>) -> Re
     if !output.status.success() {
         let errors = String::from_utf8_lossy(&output.stderr);
         return Err(Error::Input(format!(
-            "the program's toolchain cannot build morphrank's runtime, which needs Linux and Rust 1.70 or later:\n{errors}"
+            "the program's toolchain cannot build morphrank's runtime, which needs Rust 1.70 or later:\n{errors}"
         )));
     }
     Ok(library)
@@ -172,7 +188,7 @@ pub(super) fn forget_units(scratch: &Path) -> Result<()> {
 pub(super) fn compile_times(scratch: &Path) -> Vec<Duration> {
     let written = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
     let time = |unit: PathBuf| {
-        let binary = PathBuf::from(fs::read_to_string(&unit).ok()?).with_extension("");
+        let binary = PathBuf::from(fs::read_to_string(&unit).ok()?).with_extension(EXE_EXTENSION);
         let library = binary.with_file_name(format!("lib{}.rlib", unit.file_name()?.display()));
         let end = written(&binary).or_else(|| written(&library))?;
         end.duration_since(written(&unit)?).ok()
@@ -182,7 +198,7 @@ pub(super) fn compile_times(scratch: &Path) -> Vec<Duration> {
 
 /// False for a test binary with `harness = false`.
 pub(super) fn has_libtest(scratch: &Path, binary: &Path) -> bool {
-    let unit = binary.file_name().unwrap_or_default().display();
+    let unit = binary.file_stem().unwrap_or_default().display();
     scratch.join(format!("units/{unit}.libtest")).exists()
 }
 

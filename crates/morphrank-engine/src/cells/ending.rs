@@ -3,7 +3,7 @@
 use morphrank_matrix::Cause;
 use morphrank_mutate::Sources;
 
-use crate::platform::Exit;
+use crate::platform::{Exit, describe_signal};
 
 const LONGEST_DETAIL: usize = 400;
 
@@ -43,7 +43,7 @@ impl Ending {
             _ if output.contains("has overflowed its stack") => {
                 crash("overflowed its stack".to_owned())
             }
-            Exit::Signal(signal) => crash(format!("ended by signal {signal}")),
+            Exit::Signal(signal) => crash(describe_signal(signal)),
             Exit::ServerLost => crash("ended its parent process".to_owned()),
         }
     }

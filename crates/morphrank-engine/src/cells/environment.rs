@@ -4,15 +4,13 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::cargo::TestBinary;
+use crate::platform::PRIVATE_FOLDERS;
 
 /// Rust's own default for the thread that libtest runs a test on.
 const THREAD_STACK_BYTES: u64 = 2 << 20;
 /// Switches can make an unoptimised stack frame several times larger.
 const SWITCHED_STACK_FACTOR: u64 = 8;
 pub(super) const SWITCHED_MAIN_STACK_BYTES: u64 = (8 << 20) * SWITCHED_STACK_FACTOR;
-
-/// The folders of a worker that stand in for the user's own, by the variable that names them.
-pub(super) const PRIVATE_FOLDERS: [(&str, &str); 2] = [("HOME", "home"), ("TMPDIR", "tmp")];
 
 /// Gives `command` cargo's environment, changed so that cells repeat and stay out of the user's files.
 pub(super) fn prepare(

@@ -4,6 +4,7 @@ mod ending;
 mod environment;
 mod exchange;
 mod resources;
+mod starting;
 mod worker;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

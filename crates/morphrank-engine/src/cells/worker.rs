@@ -1,28 +1,24 @@
 //! One worker: its slot, its private folders, and a server for each test binary.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use morphrank_harness::protocol::{FOLDER_VARIABLE, REPLIES_FILE, SEED_VARIABLE, Task};
+use morphrank_harness::protocol::{REPLIES_FILE, Task};
 use morphrank_matrix::Cause;
-use morphrank_runtime::{NO_SITE, SERVE_VARIABLE};
+use morphrank_runtime::NO_SITE;
 
-use super::environment::{self, PRIVATE_FOLDERS, SWITCHED_MAIN_STACK_BYTES};
+use super::environment::{self, SWITCHED_MAIN_STACK_BYTES};
 use super::resources::Resources;
+use super::starting::{Cell, Servers};
 use super::{Attempt, Binaries, Ending, Pace, Request, Workshop};
 use crate::cargo::TestBinary;
 use crate::error::IoContext;
-use crate::platform::{Exit, Server, SharedSlot, force_remove};
+use crate::platform::{Exit, PRIVATE_FOLDERS, SharedSlot, force_remove, run_once};
 use crate::suite::Test;
 use crate::{Error, Result, roles};
 
-const KEPT_OUTPUT_BYTES: usize = 256 << 10;
-/// Over all workers. Each server holds two file descriptors.
-const MAX_SERVERS: usize = 320;
 const NO_CASE: u32 = u32::MAX;
 
 pub(crate) struct Worker<'a> {
@@ -31,16 +27,15 @@ pub(crate) struct Worker<'a> {
     pub reached: Vec<u32>,
     /// Of the last process.
     pub last_pace: Pace,
-    resources: Resources<'a>,
-    slot: SharedSlot,
+    pub(super) resources: Resources<'a>,
+    pub(super) slot: SharedSlot,
     pub private: PathBuf,
-    /// By binary, subject and seed.
-    servers: HashMap<(PathBuf, Option<String>, u64), Server>,
+    pub(super) servers: Servers,
 }
 
 impl<'a> Worker<'a> {
     pub(super) fn new(shop: &'a Workshop<'a>, number: usize) -> Result<Self> {
-        let slot = SharedSlot::new()?;
+        let slot = SharedSlot::new(shop.scratch.path(), shop.scratch.forks)?;
         if !slot
             .scratch_folder
             .set(shop.scratch.path().as_os_str().as_encoded_bytes())
@@ -59,7 +54,7 @@ impl<'a> Worker<'a> {
             resources: Resources::new(shop, number),
             slot,
             private: shop.scratch.path().join(format!("w{number:04}")),
-            servers: HashMap::new(),
+            servers: Servers::default(),
         };
         worker.empty_private_folders()?;
         worker.resources.set_up()?;
@@ -67,13 +62,13 @@ impl<'a> Worker<'a> {
     }
 
     pub(super) fn stop_servers(&mut self) {
-        self.servers.clear();
+        self.servers = Servers::default();
     }
 
     /// The tests that libtest selects with the user's arguments.
     pub fn list(&mut self, binary: &TestBinary) -> Result<Vec<String>> {
         let arguments = &self.shop.settings.test_args;
-        let mut command = roles::launched(self.shop.scratch, &binary.launch.binary);
+        let mut command = roles::launched(self.shop.scratch.path(), &binary.launch.binary);
         command.arg("--list").args(arguments);
         environment::prepare(
             &mut command,
@@ -85,8 +80,8 @@ impl<'a> Worker<'a> {
         command.envs(self.resources.environment());
 
         self.submit(&Request::unmutated(self.shop.settings, 0));
-        let mut server = Server::start(command, &self.slot, usize::MAX)?.ok_or_else(no_launcher)?;
-        match server.run(&self.slot)? {
+        let (exit, output, _) = run_once(command, &self.slot, usize::MAX)?;
+        match (exit, output) {
             (Exit::Code(0), list) => {
                 let names = list
                     .lines()
@@ -172,37 +167,19 @@ impl<'a> Worker<'a> {
         test: &Test,
         request: &Request,
     ) -> Result<Attempt> {
-        let subject = test
-            .origin
-            .name
-            .as_deref()
-            .filter(|_| test.declared.is_some());
-        let key = (
-            binary.launch.binary.clone(),
-            subject.map(str::to_owned),
-            request.seed,
-        );
-        if subject.is_some() {
+        if test.declared.is_some() {
             force_remove(&self.private.join(REPLIES_FILE)).cannot_use("empty", &self.private)?;
         }
-        // A server whose working folder was deleted and restored would still be in the old one.
-        let mut server = self
-            .servers
-            .remove(&key)
-            .filter(|it| it.is_in(&binary.launch.folder));
-        if server.is_none() {
-            server = self.start_server(binaries, binary, subject, request)?;
-        }
-        self.submit(request);
-        let started = Instant::now();
-        let ran = server.as_mut().map(|it| it.run(&self.slot)).transpose()?;
-        let wall = started.elapsed();
-        if ran
-            .as_ref()
-            .is_some_and(|(exit, _)| *exit != Exit::ServerLost)
-        {
-            self.servers.extend(server.map(|server| (key, server)));
-        }
+        let cell = Cell {
+            binaries,
+            binary,
+            name: test.origin.name.as_deref().unwrap_or_default(),
+            is_declared: test.declared.is_some(),
+            request,
+        };
+        let ran = self.start(&cell)?;
+        let wall = ran.as_ref().map_or(Duration::ZERO, |(_, _, wall)| *wall);
+        let ran = ran.map(|(exit, output, _)| (exit, output));
         self.empty_private_folders()?;
         let ending = match (ran, self.slot.out_of_fuel.swap(0, Relaxed)) {
             (None, _) => Ending::Failed(
@@ -232,7 +209,7 @@ impl<'a> Worker<'a> {
         })
     }
 
-    fn submit(&self, request: &Request) {
+    pub(super) fn submit(&self, request: &Request) {
         let slot = &self.slot;
         slot.site
             .store(request.switch.map_or(NO_SITE, |it| it.site), Relaxed);
@@ -249,69 +226,6 @@ impl<'a> Worker<'a> {
             .store(request.wall.as_millis() as u64, Relaxed);
     }
 
-    /// With `subject`, the server is that test's harness; `None` if it did not get to serve.
-    fn start_server(
-        &mut self,
-        binaries: &Binaries,
-        binary: &TestBinary,
-        subject: Option<&str>,
-        request: &Request,
-    ) -> Result<Option<Server>> {
-        let settings = self.shop.settings;
-        if self.servers.len() * settings.jobs >= MAX_SERVERS {
-            self.servers.clear();
-        }
-        // A harness draws its cases as it starts, and must do so unmutated.
-        self.submit(&Request {
-            switch: None,
-            fuel: None,
-            ..*request
-        });
-        let prepared = |mut command: Command| {
-            if binary.has_libtest {
-                command.arg(subject.unwrap_or(roles::TEST_NAME));
-                command.args(["--exact", "--test-threads=1", "--color=never", "--quiet"]);
-                let runs_ignored = settings
-                    .test_args
-                    .iter()
-                    .any(|it| it == "--ignored" || it == "--include-ignored");
-                command.args(runs_ignored.then_some("--include-ignored"));
-            }
-            environment::prepare(
-                &mut command,
-                binary,
-                &self.private,
-                request.seed,
-                binaries.are_switched,
-            );
-            command.envs(self.resources.environment());
-            command
-        };
-        let start = |command: Command| Server::start(command, &self.slot, KEPT_OUTPUT_BYTES);
-        let mut command = prepared(Command::new(&binary.launch.binary));
-        if subject.is_some() {
-            command
-                .arg("--nocapture")
-                .env(FOLDER_VARIABLE, &self.private)
-                .env(SEED_VARIABLE, request.seed.to_string());
-            return start(command);
-        }
-        command.env(SERVE_VARIABLE, "1");
-        match if binaries.start_afresh {
-            None
-        } else {
-            start(command)?
-        } {
-            Some(server) => Ok(Some(server)),
-            None => start(prepared(roles::launched(
-                self.shop.scratch,
-                &binary.launch.binary,
-            )))?
-            .ok_or_else(no_launcher)
-            .map(Some),
-        }
-    }
-
     fn empty_private_folders(&self) -> Result<()> {
         for folder in PRIVATE_FOLDERS.map(|(_, name)| self.private.join(name)) {
             if !fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_none()) {
@@ -322,8 +236,4 @@ impl<'a> Worker<'a> {
         }
         Ok(())
     }
-}
-
-fn no_launcher() -> Error {
-    Error::Bug("the process that starts tests ended early".to_owned())
 }

@@ -72,7 +72,7 @@ impl Orders {
         force_remove(&folder(scratch.path())).cannot_use("write in", scratch.path())?;
         let orders = serde_json::to_string(self).cannot("describe the doctests")?;
         cargo
-            .env("RUSTDOC", roles::folder(scratch).join(roles::RUSTDOC))
+            .env("RUSTDOC", roles::path(scratch.path(), roles::RUSTDOC))
             .env(ORDERS_VARIABLE, orders);
         Ok(())
     }
@@ -158,13 +158,13 @@ fn command(scratch: &Path, orders: &Orders, arguments: &[OsString]) -> Result<Co
     wrapper::add_runtime(
         &mut command,
         &wrapper::runtime(scratch, &rustc, target)?,
+        target,
         true,
     );
-    let own_path = PathBuf::from(env::args_os().next().unwrap_or_default());
     command
         // The standard library's debug information is nine tenths of each binary.
         .args(["-Cstrip=debuginfo", "--color=never", "--test-runtool"])
-        .arg(own_path.with_file_name(roles::DOCTEST_KEEPER))
+        .arg(roles::path(scratch, roles::DOCTEST_KEEPER))
         .arg("--test-args=--test-threads=1 --color=never")
         .args(orders.filters.iter().map(|it| format!("--test-args={it}")))
         .env("RUSTDOC", &orders.rustdoc)

@@ -11,8 +11,8 @@ use super::Project;
 use super::config::Command;
 use super::worker::{Attempt, Limits, Snapshot, Worker};
 use crate::error::IoContext;
-use crate::platform::force_remove;
-use crate::{Error, Result, Settings};
+use crate::platform::{force_remove, forks};
+use crate::{Error, Result, Settings, roles};
 
 /// A mutant's build gets a floor plus a multiple of the unmutated one.
 const BUILD_LIMIT: (Duration, u32) = (Duration::from_secs(60), 10);
@@ -43,7 +43,11 @@ impl<'a> Crew<'a> {
             turns: RwLock::default(),
         };
         let scratch = crew.scratch.path();
-        let worker = |number| Worker::new(project, scratch, scratch.join(format!("w{number:04}")));
+        roles::install(scratch, forks(settings))?;
+        let worker = |number| {
+            let folder = scratch.join(format!("w{number:04}"));
+            Worker::new(project, scratch, folder, forks(settings))
+        };
         crew.workers = (0..size.max(1)).map(worker).collect::<Result<_>>()?;
         // Each builds for itself, because what a build writes may hold its absolute path.
         let times = crew.on_each(|worker| crew.build_unmutated(worker))?;
@@ -156,6 +160,7 @@ impl<'a> Crew<'a> {
 
 impl Drop for Crew<'_> {
     fn drop(&mut self) {
+        self.workers.clear();
         let _ = force_remove(self.scratch.path());
     }
 }

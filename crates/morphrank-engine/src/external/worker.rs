@@ -2,19 +2,20 @@
 
 use std::fs;
 use std::io;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use morphrank_matrix::Cause;
 
 use super::Project;
 use crate::error::IoContext;
-use crate::platform::{Exit, Server, SharedSlot, force_remove};
+use crate::platform::{
+    Exit, PRIVATE_FOLDERS, SharedSlot, describe_signal, force_remove, run_once, set_modified,
+};
 use crate::scratch::{Rules, Verbatim, sync};
-use crate::{Error, Result, Settings, roles};
+use crate::{Result, Settings, roles};
 
 const SEED_VARIABLE: &str = "MORPHRANK_SEED";
 const LONGEST_UNMUTATED_RUN: Duration = Duration::from_secs(120);
@@ -90,7 +91,7 @@ impl Attempt {
     pub fn detail(&self) -> String {
         let ending = match self.exit {
             Exit::Code(code) => format!("exited with code {code}"),
-            Exit::Signal(signal) => format!("ended by signal {signal}"),
+            Exit::Signal(signal) => describe_signal(signal),
             Exit::OutOfTime => return "ran out of time".to_owned(),
             Exit::ServerLost => "ended its parent process".to_owned(),
         };
@@ -113,6 +114,7 @@ pub(super) enum Snapshot {
 }
 
 pub(super) struct Worker {
+    scratch: PathBuf,
     folder: PathBuf,
     /// The copy. It keeps the name of the program's folder, which a Python package may need.
     tree: PathBuf,
@@ -121,13 +123,14 @@ pub(super) struct Worker {
 
 impl Worker {
     /// `folder` is new, and lies in `scratch`.
-    pub fn new(project: &Project, scratch: &Path, folder: PathBuf) -> Result<Self> {
+    pub fn new(project: &Project, scratch: &Path, folder: PathBuf, forks: bool) -> Result<Self> {
         let tree = folder.join("tree").join(project.name());
         sync(&project.folder, &tree, &mut Copying { project, scratch })?;
         Ok(Self {
+            slot: SharedSlot::new(&folder, forks)?,
+            scratch: scratch.to_owned(),
             folder,
             tree,
-            slot: SharedSlot::new()?,
         })
     }
 
@@ -154,7 +157,7 @@ impl Worker {
             force_remove(&path)?;
             fs::write(&path, text)?;
             // The file system's own clock is too coarse to tell one mutant from the next.
-            fs::File::open(&path)?.set_modified(SystemTime::now())?;
+            set_modified(&path, SystemTime::now())?;
             fs::set_permissions(&path, permissions)
         };
         replace().cannot_use("write", &path)
@@ -180,7 +183,7 @@ impl Worker {
         self.restore(snapshot)?;
         let mut command = self.shell(line);
         command.env(SEED_VARIABLE, seed.to_string());
-        for (variable, name) in [("HOME", "home"), ("TMPDIR", "tmp")] {
+        for (variable, name) in PRIVATE_FOLDERS {
             let private = self.folder.join(name);
             force_remove(&private)
                 .and_then(|()| fs::create_dir(&private))
@@ -191,9 +194,8 @@ impl Worker {
     }
 
     fn shell(&self, line: &str) -> Command {
-        let mut command = Command::new("/proc/self/exe");
-        command.arg0(roles::LAUNCHER).args(["sh", "-c", line]);
-        command.current_dir(&self.tree);
+        let mut command = roles::launched(&self.scratch, "sh");
+        command.args(["-c", line]).current_dir(&self.tree);
         command
     }
 
@@ -205,13 +207,10 @@ impl Worker {
             .store(limits.wall.as_micros().div_ceil(1000) as u64, Relaxed);
         slot.memory_limit
             .store(limits.memory_mib.saturating_mul(1 << 20), Relaxed);
-        let mut server = Server::start(command, slot, KEPT_OUTPUT_BYTES)?
-            .ok_or_else(|| Error::Bug("the launcher did not start".to_owned()))?;
-        let start = Instant::now();
-        let (exit, output) = server.run(slot)?;
+        let (exit, output, wall) = run_once(command, slot, KEPT_OUTPUT_BYTES)?;
         Ok(Attempt {
             exit,
-            wall: start.elapsed(),
+            wall,
             cpu: Duration::from_micros(slot.cpu_micros.load(Relaxed)),
             is_late: slot.out_of_time.load(Relaxed) != 0,
             output: output.replace(&format!("{}/", self.tree.display()), ""),

@@ -1,29 +1,55 @@
 //! Everything that depends on the operating system, apart from the runtime itself.
 
 mod files;
-mod server;
+#[cfg(not(target_os = "linux"))]
+mod forkless;
+#[cfg(target_os = "linux")]
+mod linux;
+mod output;
+mod process;
 mod slot;
+#[cfg(unix)]
+mod unix;
 mod watch;
+#[cfg(windows)]
+mod windows;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-
 pub use files::Lock;
-pub(crate) use files::{force_remove, free_bytes, symlink};
-pub(crate) use server::{Exit, Server, replace_process};
+pub(crate) use files::{force_remove, open_for_locking, own_binary};
+#[cfg(not(target_os = "linux"))]
+pub(crate) use forkless::Server;
+#[cfg(target_os = "linux")]
+pub(crate) use linux::Server;
+pub(crate) use process::{Exit, Process, Ran, run_once};
 pub(crate) use slot::SharedSlot;
-pub(crate) use watch::Watch;
+pub use system::replace_process;
+pub(crate) use system::{
+    PRIVATE_FOLDERS, describe_signal, free_bytes, limited, link_binary, set_modified, symlink,
+};
+#[cfg(unix)]
+use unix as system;
+#[cfg(unix)]
+pub(crate) use unix::enter_cell;
+pub(crate) use watch::{Watch, watch};
+#[cfg(windows)]
+use windows as system;
 
 use crate::error::IoContext;
-use crate::{Error, Result};
+use crate::{Error, Result, Settings};
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
+/// Whether cells are forked. If not, the engine needs nothing that only Linux has.
+pub(crate) fn forks(settings: &Settings) -> bool {
+    cfg!(target_os = "linux") && !settings.no_fork
+}
+
 /// Makes Ctrl-C end a run in good order, with [`Error::Interrupted`].
 pub fn stop_on_signals() -> Result<()> {
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    for signal in system::STOP_SIGNALS {
         signal_hook::flag::register(signal, INTERRUPTED.clone()).cannot("handle signals")?;
     }
     Ok(())
@@ -31,7 +57,7 @@ pub fn stop_on_signals() -> Result<()> {
 
 /// Makes Ctrl-C end the process at once again, for later work that starts no other.
 pub fn end_on_signals() -> Result<()> {
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    for signal in system::STOP_SIGNALS {
         signal_hook::flag::register_conditional_default(signal, INTERRUPTED.clone())
             .cannot("handle signals")?;
     }

@@ -1,43 +1,52 @@
 //! Creates the memory that a worker shares with its processes.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::ops::Deref;
-use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
 use morphrank_runtime::{MAGIC, NO_SITE, Slot};
-use rustix::fs::{MemfdFlags, memfd_create};
 
+use super::system::map_slot;
+use crate::Result;
 use crate::error::IoContext;
-use crate::{Error, Result};
 
 pub(crate) struct SharedSlot {
-    file: File,
+    /// Its processes are the children of fork servers.
+    pub forks: bool,
+    _file: File,
+    path: PathBuf,
+    /// Mapped until this is dropped.
     slot: &'static Slot,
 }
 
 impl SharedSlot {
-    pub fn new() -> Result<Self> {
-        let action = "create shared memory";
-        let mut file = File::from(memfd_create("morphrank", MemfdFlags::CLOEXEC).cannot(action)?);
-        file.write_all(&MAGIC.to_ne_bytes()).cannot(action)?;
-        file.set_len(size_of::<Slot>() as u64).cannot(action)?;
-        let slot = Slot::map(file.as_raw_fd()).ok_or_else(|| Error::Io {
-            action: "cannot map shared memory".to_owned(),
-            cause: std::io::Error::last_os_error(),
-        })?;
-        slot.site.store(NO_SITE, Relaxed);
-        Ok(Self { file, slot })
+    /// Without forks it is a file in `folder`, which its owner removes.
+    pub fn new(folder: &Path, forks: bool) -> Result<Self> {
+        let create = || {
+            let (mut file, path) = match forks {
+                #[cfg(target_os = "linux")]
+                true => super::linux::memory_file()?,
+                _ => tempfile::NamedTempFile::with_prefix_in("slot-", folder)?.keep()?,
+            };
+            file.write_all(&MAGIC.to_ne_bytes())?;
+            file.set_len(size_of::<Slot>() as u64)?;
+            let slot = map_slot(&file).ok_or_else(io::Error::last_os_error)?;
+            slot.site.store(NO_SITE, Relaxed);
+            io::Result::Ok(Self {
+                forks,
+                _file: file,
+                path,
+                slot,
+            })
+        };
+        create().cannot_use("create shared memory for", folder)
     }
 
-    /// Where other processes can open it. The padding keeps the size of the environment, and so
-    /// the addresses on the stack, the same for every worker.
-    pub fn path(&self) -> String {
-        format!(
-            "{:/>32}",
-            format!("/proc/{}/fd/{}", std::process::id(), self.file.as_raw_fd())
-        )
+    /// Where other processes can open it.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// The sites, of the first `count`, that were reached since the last call.
@@ -58,5 +67,13 @@ impl Deref for SharedSlot {
 
     fn deref(&self) -> &Slot {
         self.slot
+    }
+}
+
+impl Drop for SharedSlot {
+    #[expect(unsafe_code, reason = "Windows cannot remove a file that is mapped")]
+    fn drop(&mut self) {
+        // SAFETY: `new` mapped it, and `deref` lends it for no longer than `self` lasts.
+        unsafe { Slot::unmap(self.slot) }
     }
 }

@@ -1,46 +1,61 @@
-//! Notices writes in a tree of folders.
+//! Notices writes in trees of folders.
 
-use std::fs;
+use std::fs::{self, Metadata};
 use std::io;
-use std::os::fd::OwnedFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+use morphrank_mutate::hash;
 
-pub(crate) struct Watch(OwnedFd);
+pub(crate) trait Watch: Send + Sync {
+    /// Takes the folders as they are now for unwritten.
+    fn reset(&self) -> io::Result<()>;
+    /// Since the last reset.
+    fn saw_writes(&self) -> bool;
+}
 
-impl Watch {
-    pub fn new() -> io::Result<Self> {
-        Ok(Self(inotify::init(
-            CreateFlags::NONBLOCK | CreateFlags::CLOEXEC,
-        )?))
+pub(crate) fn watch(folders: Vec<PathBuf>, forks: bool) -> io::Result<Box<dyn Watch>> {
+    #[cfg(target_os = "linux")]
+    if forks {
+        return Ok(Box::new(super::linux::Inotify::new(folders)?));
     }
+    debug_assert!(!forks);
+    let unwritten = AtomicU64::default();
+    Ok(Box::new(Scan { folders, unwritten }))
+}
 
-    /// Watches `folder` and those under it. A folder that is watched already is no error.
-    pub fn add(&self, folder: &Path) -> io::Result<()> {
-        let writes = WatchFlags::MODIFY | WatchFlags::CLOSE_WRITE | WatchFlags::ATTRIB;
-        let names = WatchFlags::CREATE | WatchFlags::DELETE | WatchFlags::MOVE;
-        inotify::add_watch(
-            &self.0,
-            folder,
-            writes | names | WatchFlags::DELETE_SELF | WatchFlags::MOVE_SELF,
-        )?;
-        for entry in fs::read_dir(folder)? {
-            let entry = entry?;
-            if entry.file_type()?.is_dir() {
-                self.add(&entry.path())?;
-            }
-        }
+/// Compares every name, size and time. A file that came and went has changed its folder's time.
+struct Scan {
+    folders: Vec<PathBuf>,
+    unwritten: AtomicU64,
+}
+
+impl Scan {
+    fn look(&self) -> u64 {
+        let all = self.folders.iter().map(|it| looks(it));
+        all.fold(0, u64::wrapping_add)
+    }
+}
+
+impl Watch for Scan {
+    fn reset(&self) -> io::Result<()> {
+        self.unwritten.store(self.look(), Relaxed);
         Ok(())
     }
 
-    /// Whether anything was written since the last call.
-    pub fn saw_writes(&self) -> bool {
-        let mut events = [0; 4096];
-        let mut any = false;
-        while rustix::io::read(&self.0, &mut events).is_ok_and(|length| length > 0) {
-            any = true;
-        }
-        any
+    fn saw_writes(&self) -> bool {
+        self.look() != self.unwritten.load(Relaxed)
     }
+}
+
+/// A sum, so that the order of the entries does not matter. What cannot be read has looks too.
+fn looks(path: &Path) -> u64 {
+    let found = fs::symlink_metadata(path).ok();
+    let facts = |it: &Metadata| (it.len(), it.modified().ok(), super::system::mode(it));
+    let own = hash(&(path.as_os_str(), found.as_ref().map(facts)));
+    let entries = found.filter(Metadata::is_dir).map(|_| fs::read_dir(path));
+    let entries = entries.into_iter().flatten().flatten().flatten();
+    entries
+        .map(|it| looks(&it.path()))
+        .fold(own, u64::wrapping_add)
 }

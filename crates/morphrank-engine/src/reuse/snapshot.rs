@@ -54,7 +54,11 @@ impl Snapshot {
         let data = hash(&(other_files, declared_files(program)?));
         let toolchain = hash(&(scratch.stamp(), cargo_settings()));
         let of_cells = hash(&(
-            (settings.count_failures, settings.no_switch),
+            (
+                settings.count_failures,
+                settings.no_switch,
+                settings.no_fork,
+            ),
             settings.optimise == Optimise::Never,
             (
                 settings.timeout,

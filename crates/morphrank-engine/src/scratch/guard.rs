@@ -3,22 +3,20 @@
 use std::fs;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock};
 
 use super::Scratch;
 use super::sync::{Verbatim, sync};
 use crate::Result;
 use crate::error::IoContext;
-use crate::platform::Watch;
+use crate::platform::{Watch, watch};
 
-const WATCH_HINT: &str =
-    "watch for writes (raise fs.inotify.max_user_watches and max_user_instances) in";
+const WATCH_HINT: &str = "watch for writes (raise fs.inotify.max_user_watches and max_user_instances, or give --no-fork) in";
 
 pub(crate) struct Guard {
     /// Each guarded folder, and its backup.
     folders: [(PathBuf, PathBuf); 2],
-    watch: Watch,
-    is_dirty: Mutex<bool>,
+    watch: Box<dyn Watch>,
     turns: RwLock<()>,
     /// Takes turns with the program's other runs, such as shards on this machine.
     turns_of_runs: fs::File,
@@ -27,13 +25,14 @@ pub(crate) struct Guard {
 impl Guard {
     pub fn new(scratch: &Scratch) -> Result<Self> {
         let backup = scratch.path().join("backup");
+        let folders = [
+            (scratch.tree(), backup.join("tree")),
+            (scratch.target().join("tmp"), backup.join("tmp")),
+        ];
+        let watched = folders.iter().map(|(folder, _)| folder.clone()).collect();
         Ok(Self {
-            folders: [
-                (scratch.tree(), backup.join("tree")),
-                (scratch.target().join("tmp"), backup.join("tmp")),
-            ],
-            watch: Watch::new().cannot_use(WATCH_HINT, scratch.path())?,
-            is_dirty: Mutex::new(false),
+            folders,
+            watch: watch(watched, scratch.forks).cannot_use(WATCH_HINT, scratch.path())?,
             turns: RwLock::new(()),
             turns_of_runs: scratch.open_turns()?,
         })
@@ -64,7 +63,7 @@ impl Guard {
             if matches!(outcome, Ok((_, true))) {
                 // What it did outside is not undone, so its next run may stop before that point.
                 needs_solitude.store(true, Relaxed);
-            } else if !self.is_dirty() {
+            } else if !self.watch.saw_writes() {
                 return outcome.map(|(result, _)| result);
             }
         }
@@ -74,19 +73,13 @@ impl Guard {
         let outcome = cell();
         self.turns_of_runs.unlock().cannot("let other runs go on")?;
         let (result, used_shared) = outcome?;
-        needs_solitude.fetch_or(used_shared || self.is_dirty(), Relaxed);
+        needs_solitude.fetch_or(used_shared || self.watch.saw_writes(), Relaxed);
         self.restore()?;
         Ok(result)
     }
 
-    fn is_dirty(&self) -> bool {
-        let mut is_dirty = self.is_dirty.lock().unwrap_or_else(PoisonError::into_inner);
-        *is_dirty |= self.watch.saw_writes();
-        *is_dirty
-    }
-
     fn restore(&self) -> Result<()> {
-        if !self.is_dirty() {
+        if !self.watch.saw_writes() {
             return Ok(());
         }
         self.folders
@@ -96,11 +89,8 @@ impl Guard {
     }
 
     fn watch_afresh(&self) -> Result<()> {
-        self.folders
-            .iter()
-            .try_for_each(|(folder, _)| self.watch.add(folder).cannot_use(WATCH_HINT, folder))?;
-        self.watch.saw_writes();
-        *self.is_dirty.lock().unwrap_or_else(PoisonError::into_inner) = false;
-        Ok(())
+        self.watch
+            .reset()
+            .cannot_use(WATCH_HINT, &self.folders[0].0)
     }
 }

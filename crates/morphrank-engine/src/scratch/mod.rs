@@ -9,13 +9,13 @@ mod needs;
 mod sync;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 pub(crate) use guard::Guard;
 pub(crate) use sync::{Rules, Verbatim, hash_file, sync};
 
 use crate::error::IoContext;
-use crate::platform::{Lock, force_remove, free_bytes};
+use crate::platform::{Lock, force_remove, forks, free_bytes, open_for_locking};
 use crate::{Error, Program, Result, Settings};
 
 /// Says which compiler and which morphrank made the build.
@@ -41,6 +41,8 @@ pub(crate) struct Scratch {
     folder: PathBuf,
     /// What `rustc -vV` prints for the program.
     pub compiler: String,
+    /// Cells are forked, and the engine may use all else that only Linux has.
+    pub forks: bool,
     _lock: Lock,
 }
 
@@ -51,6 +53,7 @@ impl Scratch {
         let scratch = Self {
             folder,
             compiler: crate::cargo::describe_compiler(program)?,
+            forks: forks(settings),
             _lock,
         };
         let (stamp, path) = (scratch.stamp().to_string(), scratch.path().join(STAMP_FILE));
@@ -72,8 +75,7 @@ impl Scratch {
     /// The one file that all runs of the program in this cache share.
     fn open_turns(&self) -> Result<fs::File> {
         let path = cache::first_place(self.path()).join(TURNS_FILE);
-        let file = fs::File::options().create(true).append(true).open(&path);
-        file.cannot_use("open", &path)
+        open_for_locking(&path).cannot_use("open", &path)
     }
 
     pub fn require_space(&self) -> Result<()> {
@@ -100,8 +102,23 @@ impl Scratch {
 
     /// Where the copy of one of the user's absolute paths lies.
     pub fn mirror(&self, original: &Path) -> PathBuf {
-        self.tree()
-            .join(original.strip_prefix("/").unwrap_or(original))
+        let mut copy = self.tree();
+        for part in original.components() {
+            match part {
+                Component::Prefix(prefix) => match prefix.kind() {
+                    Prefix::Disk(it) | Prefix::VerbatimDisk(it) => {
+                        copy.push(char::from(it).to_string())
+                    }
+                    Prefix::UNC(host, share) | Prefix::VerbatimUNC(host, share) => {
+                        copy.extend([host, share])
+                    }
+                    Prefix::Verbatim(name) | Prefix::DeviceNS(name) => copy.push(name),
+                },
+                Component::RootDir => {}
+                _ => copy.push(part),
+            }
+        }
+        copy
     }
 
     pub fn copy(&self, program: &Program, run_folder: &Path) -> Result<()> {

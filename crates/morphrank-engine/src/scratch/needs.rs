@@ -56,7 +56,8 @@ pub(super) fn copy_program(scratch: &Scratch, program: &Program, run_folder: &Pa
         sync(&path, &copy, &mut needs)?;
         copied.push(path);
     }
-    remove_unneeded(scratch, Path::new("/"), &copied).cannot_use("tidy", scratch.path())?;
+    let copies: Vec<PathBuf> = copied.iter().map(|it| scratch.mirror(it)).collect();
+    remove_unneeded(&scratch.tree(), &copies).cannot_use("tidy", scratch.path())?;
     // git reads its objects from the original, and writes new ones into the copy.
     for store in needs.object_stores {
         let info = scratch.mirror(&store).join("info");
@@ -68,16 +69,15 @@ pub(super) fn copy_program(scratch: &Scratch, program: &Program, run_folder: &Pa
     Ok(())
 }
 
-/// Removes from the copy of `folder` what only an earlier run needed.
-fn remove_unneeded(scratch: &Scratch, folder: &Path, needed: &[PathBuf]) -> io::Result<()> {
+/// Removes from a folder of the copy what only an earlier run needed.
+fn remove_unneeded(folder: &Path, needed: &[PathBuf]) -> io::Result<()> {
     if needed.iter().any(|it| it == folder) {
         return Ok(());
     }
     if !needed.iter().any(|it| it.starts_with(folder)) {
-        return force_remove(&scratch.mirror(folder));
+        return force_remove(folder);
     }
-    fs::read_dir(scratch.mirror(folder))?
-        .try_for_each(|entry| remove_unneeded(scratch, &folder.join(entry?.file_name()), needed))
+    fs::read_dir(folder)?.try_for_each(|entry| remove_unneeded(&entry?.path(), needed))
 }
 
 struct Needs<'a> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Result;
 use crate::error::IoContext;
-use crate::platform::{check_interrupt, force_remove, symlink};
+use crate::platform::{check_interrupt, force_remove, set_modified, symlink};
 
 /// Decides what a copy holds.
 pub(crate) trait Rules {
@@ -77,7 +77,7 @@ fn sync_entry(from: &Path, to: &Path, rules: &mut impl Rules) -> io::Result<Hash
     } else if source.is_file() && !copy.is_some_and(|it| looks_equal(&source, &it)) {
         force_remove(to)?;
         fs::copy(from, to)?;
-        File::open(to)?.set_modified(source.modified()?)?;
+        set_modified(to, source.modified()?)?;
     }
     Ok(HashSet::new())
 }

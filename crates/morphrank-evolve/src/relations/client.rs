@@ -1,14 +1,13 @@
 //! Starts a relation server and exchanges messages with it.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
+use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Read, Seek, Write};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 
 use rand::RngExt;
 
+use super::requests::ANSWER_START;
 use crate::random::Generator;
 use crate::value::{Case, Input, Signature, Type, Value};
 
@@ -70,22 +69,24 @@ pub(super) fn inputs(answer: &[u8], signature: &Signature) -> Vec<Input> {
 
 pub(super) struct Client {
     server: Child,
-    socket: UnixStream,
+    requests: PipeWriter,
+    answers: BufReader<PipeReader>,
     stderr: File,
 }
 
 impl Client {
-    /// A socket, unlike stdout, is not disturbed by a snippet that prints.
     pub fn start(binary: &Path) -> io::Result<Self> {
-        let ((socket, theirs), stderr) = (UnixStream::pair()?, tempfile::tempfile()?);
+        let ((stdin, requests), (answers, stdout)) = (io::pipe()?, io::pipe()?);
+        let stderr = tempfile::tempfile()?;
         let server = Command::new(binary)
-            .stdin(OwnedFd::from(theirs))
-            .stdout(Stdio::null())
+            .stdin(stdin)
+            .stdout(stdout)
             .stderr(stderr.try_clone()?)
             .spawn()?;
         Ok(Self {
             server,
-            socket,
+            requests,
+            answers: BufReader::new(answers),
             stderr,
         })
     }
@@ -98,10 +99,11 @@ impl Client {
     fn exchange(&mut self, Request(mut bytes): Request) -> io::Result<Vec<u8>> {
         let mut length = ((bytes.len() - size_of::<u64>()) as u64).to_le_bytes();
         bytes[..length.len()].copy_from_slice(&length);
-        self.socket.write_all(&bytes)?;
-        self.socket.read_exact(&mut length)?;
+        self.requests.write_all(&bytes)?;
+        self.answers.skip_until(ANSWER_START)?;
+        self.answers.read_exact(&mut length)?;
         let mut answer = vec![0; u64::from_le_bytes(length) as usize];
-        self.socket.read_exact(&mut answer)?;
+        self.answers.read_exact(&mut answer)?;
         Ok(answer)
     }
 

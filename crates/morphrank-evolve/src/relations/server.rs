@@ -1,15 +1,13 @@
 //! The fixed part of the relation server, which is compiled with a problem's snippets.
 //!
-//! Its standard input is a socket. Requests and answers are little-endian `i32`s, in the order in
-//! which `client.rs` writes and reads them. It fails by exiting, with the reason on stderr.
+//! Requests and answers, on stdin and stdout, are little-endian `i32`s, in the order in which
+//! `client.rs` writes and reads them. It fails by exiting, with the reason on stderr.
 
 use std::collections::HashMap;
 use std::fmt::Debug;
-use std::fs::File;
 use std::hash::Hash;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, Read, Write};
 use std::ops::{Range, RangeInclusive};
-use std::os::fd::AsFd;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -18,7 +16,7 @@ use std::time::Duration;
 use morphrank_harness::proptest::strategy::{BoxedStrategy, Strategy, ValueTree};
 use morphrank_harness::proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use super::morphrank_requests::{CHECK, DRAW, JUDGE};
+use super::morphrank_requests::{ANSWER_START, CHECK, DRAW, JUDGE};
 
 const MAX_REJECTS: usize = 10_000;
 const PATIENCE_SECONDS: u32 = 10;
@@ -284,14 +282,14 @@ impl<X: Wire> Server<X> {
 
     /// Until the client leaves. A message is its length in bytes, and those bytes.
     pub fn serve(mut self) -> io::Result<()> {
-        let mut socket = BufReader::new(File::from(io::stdin().as_fd().try_clone_to_owned()?));
+        let (mut requests, mut answers) = (io::stdin(), io::stdout());
         let to_bytes = |words: Vec<i32>| words.into_iter().flat_map(i32::to_le_bytes).collect();
         let (mut length, mut bytes, mut words) = ([0; 8], Vec::new(), Vec::new());
         loop {
             let count = PULSE.swap(0, Relaxed);
-            socket.read_exact(&mut length)?;
+            requests.read_exact(&mut length)?;
             bytes.resize(u64::from_le_bytes(length) as usize, 0);
-            socket.read_exact(&mut bytes)?;
+            requests.read_exact(&mut bytes)?;
             PULSE.store(count + 1, Relaxed);
             words.clear();
             words.extend(
@@ -308,9 +306,8 @@ impl<X: Wire> Server<X> {
             };
             let count = PULSE.swap(0, Relaxed);
             let length = (answer.len() as u64).to_le_bytes();
-            socket
-                .get_mut()
-                .write_all(&[&length, &answer[..]].concat())?;
+            answers.write_all(&[&[ANSWER_START], &length[..], &answer].concat())?;
+            answers.flush()?;
             PULSE.store(count, Relaxed);
         }
     }

@@ -1,4 +1,4 @@
-//! Obeys the engine's orders, in a child forked after the cases were drawn.
+//! Obeys the engine's orders, once the cases are drawn.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;

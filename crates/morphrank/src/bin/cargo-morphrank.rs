@@ -1,7 +1,6 @@
 //! `cargo morphrank`: hands its arguments to the `morphrank` that was installed with it.
 
 use std::env;
-use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
 fn main() -> ExitCode {
@@ -10,8 +9,8 @@ fn main() -> ExitCode {
     arguments.next_if(|first| first == "morphrank");
     let binary = env::current_exe()
         .unwrap_or_default()
-        .with_file_name("morphrank");
-    let error = Command::new(&binary).args(arguments).exec();
+        .with_file_name(format!("morphrank{}", env::consts::EXE_SUFFIX));
+    let error = morphrank_engine::replace_process(Command::new(&binary).args(arguments));
     eprintln!(
         "error: cannot start {}: {error}; install morphrank again",
         binary.display()

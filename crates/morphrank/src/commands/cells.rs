@@ -28,6 +28,9 @@ pub struct CellFlags {
     /// The memory limit of one cell, in MiB
     #[arg(long, value_name = "MIB", default_value_t = NonZeroU64::new(DEFAULT_MEMORY_MIB).unwrap())]
     memory: NonZeroU64,
+    /// Start a new process for each cell, as on macOS and Windows
+    #[arg(long)]
+    no_fork: bool,
     /// Where builds are kept between runs [default: $MORPHRANK_CACHE, or ~/.cache/morphrank]
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
@@ -63,6 +66,7 @@ impl CellFlags {
             count_failures: false,
             verify: 0,
             no_switch: false,
+            no_fork: self.no_fork,
             switched_only: false,
             relations: Filter::regexes("--relation", &self.relation)?,
             test_args: self.test_args.clone(),

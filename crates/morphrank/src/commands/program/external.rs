@@ -17,7 +17,7 @@ use crate::progress::Console;
 use crate::run_folder::RunFolder;
 
 /// Any other flag is refused, so that none is ignored in silence.
-const FLAGS: [&str; 20] = [
+const FLAGS: [&str; 21] = [
     "dir",
     "config",
     "file",
@@ -30,6 +30,7 @@ const FLAGS: [&str; 20] = [
     "relation",
     "timeout",
     "memory",
+    "no_fork",
     "first_kill",
     "repeats",
     "build_timeout",

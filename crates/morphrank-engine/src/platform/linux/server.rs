@@ -9,25 +9,17 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use morphrank_runtime::SLOT_VARIABLE;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::OFlags;
 
-use super::{SharedSlot, check_interrupt};
 use crate::Result;
 use crate::error::IoContext;
-
-/// How a child of the server ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Exit {
-    Code(i32),
-    Signal(i32),
-    OutOfTime,
-    /// It took the server with it.
-    ServerLost,
-}
+use crate::platform::process::LONGEST_START;
+use crate::platform::unix::exit_of;
+use crate::platform::{Exit, Ran, SharedSlot, check_interrupt};
 
 /// Dropping it ends the server and all that it started.
 pub(crate) struct Server {
@@ -51,6 +43,8 @@ impl Server {
         let (socket, their_socket) = UnixStream::pair().cannot(&action)?;
         let (pipe, their_pipe) = io::pipe().cannot(&action)?;
         rustix::fs::fcntl_setfl(&pipe, OFlags::NONBLOCK).cannot(&action)?;
+        slot.is_spawned.store(0, Relaxed);
+        slot.has_threads.store(0, Relaxed);
         morphrank_runtime::fix_addresses();
         let process = command
             .env(SLOT_VARIABLE, slot.path())
@@ -71,7 +65,7 @@ impl Server {
             output_limit,
             folder,
         };
-        let greeted = server.await_reply(Some(Instant::now() + Duration::from_secs(60)))?;
+        let greeted = server.await_reply(Some(Instant::now() + LONGEST_START))?;
         if !greeted {
             server.process.kill().cannot("end a test binary")?;
         }
@@ -84,19 +78,19 @@ impl Server {
     }
 
     /// Runs one child, on the request that is in the slot.
-    pub fn run(&mut self, slot: &SharedSlot) -> Result<(Exit, String)> {
+    pub fn run(&mut self, slot: &SharedSlot) -> Result<Ran> {
+        let started = Instant::now();
         self.output.clear();
         slot.out_of_time.store(0, Relaxed);
         let replied = self.socket.write_all(&[1]).is_ok() && self.await_reply(None)?;
         let status = ExitStatus::from_raw(slot.wait_status.load(Relaxed) as i32);
-        let exit = match (status.code(), status.signal()) {
+        let exit = match exit_of(status) {
             _ if !replied => Exit::ServerLost,
             _ if slot.out_of_time.load(Relaxed) != 0 => Exit::OutOfTime,
-            (_, Some(signal_hook::consts::SIGPROF)) => Exit::OutOfTime,
-            (Some(code), _) => Exit::Code(code),
-            (None, signal) => Exit::Signal(signal.unwrap_or_default()),
+            exit => exit,
         };
-        Ok((exit, String::from_utf8_lossy(&self.output).into_owned()))
+        let output = String::from_utf8_lossy(&self.output).into_owned();
+        Ok((exit, output, started.elapsed()))
     }
 
     fn await_reply(&mut self, deadline: Option<Instant>) -> Result<bool> {
@@ -150,9 +144,4 @@ impl Drop for Server {
 
 fn inode(path: &Path) -> Option<u64> {
     path.metadata().ok().map(|it| it.ino())
-}
-
-/// Becomes `command`. Returns only if that fails.
-pub(crate) fn replace_process(command: &mut Command) -> io::Error {
-    command.exec()
 }

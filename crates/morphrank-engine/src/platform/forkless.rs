@@ -1,0 +1,23 @@
+//! Stands in for the fork server on the systems that have none.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::{Ran, SharedSlot};
+use crate::Result;
+
+pub(crate) enum Server {}
+
+impl Server {
+    pub fn start(_: Command, _: &SharedSlot, _output_limit: usize) -> Result<Option<Self>> {
+        Ok(None)
+    }
+
+    pub fn is_in(&self, _: &Path) -> bool {
+        match *self {}
+    }
+
+    pub fn run(&mut self, _: &SharedSlot) -> Result<Ran> {
+        match *self {}
+    }
+}
