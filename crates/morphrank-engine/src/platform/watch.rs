@@ -59,3 +59,47 @@ fn looks(path: &Path) -> u64 {
         .map(|it| looks(&it.path()))
         .fold(own, u64::wrapping_add)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use super::*;
+    use crate::platform::set_modified;
+
+    #[test]
+    fn a_scan_notices_each_kind_of_write_and_no_read() {
+        let writes: [fn(&Path) -> io::Result<()>; 6] = [
+            |file| fs::write(file, "new"),
+            |file| fs::remove_file(file),
+            |file| fs::rename(file, file.with_extension("moved")),
+            |file| fs::remove_dir_all(file.ancestors().nth(2).unwrap()),
+            |file| {
+                let passing = file.with_extension("passing");
+                fs::write(&passing, "").and_then(|()| fs::remove_file(&passing))
+            },
+            |file| {
+                let mut permissions = fs::metadata(file)?.permissions();
+                permissions.set_readonly(true);
+                fs::set_permissions(file, permissions)
+            },
+        ];
+        for (number, write) in writes.iter().enumerate() {
+            let root = tempfile::tempdir().unwrap();
+            let (folder, file) = (root.path().join("in"), root.path().join("in/file"));
+            fs::create_dir(&folder).unwrap();
+            fs::write(&file, "old").unwrap();
+            for path in [&folder, &file] {
+                set_modified(path, SystemTime::UNIX_EPOCH).unwrap();
+            }
+            let scan = watch(vec![root.path().to_owned()], false).unwrap();
+            scan.reset().unwrap();
+            fs::read(&file).unwrap();
+            assert!(!scan.saw_writes());
+            write(&file).unwrap();
+            assert!(scan.saw_writes(), "write {number}");
+            scan.reset().unwrap();
+            assert!(!scan.saw_writes());
+        }
+    }
+}

@@ -6,9 +6,28 @@ use morphrank_matrix::Status;
 
 use crate::support::{Fixture, Printed, Results, assert_contains};
 
+/// Drawing the inputs starts a thread, which each call then needs.
+const THREADED: &str = r#"
+helpers = "served.rs"
+operators = "binary"
+
+[[subject]]
+name = "total"
+input = "vec(0..99i64, 2..9).prop_map(|it| { served(vec![]); it })"
+call = "served(x)"
+
+[[relation]]
+name = "grows"
+subject = "total"
+follow_up = "[x.clone(), vec![1]].concat()"
+holds = "y2 > y"
+"#;
+
 /// Commands that share a fixture, because its first build compiles proptest.
 struct Session {
     results: Results,
+    spawned: Results,
+    threaded: Results,
     shown: Printed,
     checked: Printed,
     with_tests: Results,
@@ -19,6 +38,7 @@ struct Session {
 static SESSION: LazyLock<Session> = LazyLock::new(|| {
     let fixture = Fixture::copy("declared");
     let results = fixture.run(&["--count-failures", "--verify=2"]);
+    let spawned = fixture.run_in("../spawned", &["--count-failures", "--no-fork"]);
     let shown = fixture.morphrank(&["show", "+ with * in total", "../run"]);
     let checked = fixture.morphrank(&["check", "--out=../run"]);
     let config = fixture.read("morphrank.toml");
@@ -32,8 +52,12 @@ static SESSION: LazyLock<Session> = LazyLock::new(|| {
         &fixture.path("../run/repeats/1"),
         fixture.morphrank(&["rank", "../run/repeats/1"]),
     );
+    fixture.write("morphrank.toml", THREADED);
+    let threaded = fixture.run_in("../threaded", &["--function=total"]);
     Session {
         results,
+        spawned,
+        threaded,
         shown,
         checked,
         with_tests,
@@ -53,6 +77,18 @@ fn each_name_is_one_column_and_the_tests_are_none() {
     assert_eq!(results().relations().join(" "), columns);
     assert!(results().run.relations.iter().all(|it| it.cost > 0.0));
     assert_contains(&results().printed.stdout, "Verified 2 mutants");
+}
+
+#[test]
+fn the_results_are_the_same_without_fork() {
+    assert_eq!(SESSION.spawned.files(), results().files());
+}
+
+#[test]
+fn a_harness_that_has_started_a_thread_is_not_forked() {
+    SESSION
+        .threaded
+        .assert_verdicts("total", &["replace + with - => killed: grows violation"]);
 }
 
 #[test]

@@ -36,6 +36,12 @@ fn each_way_to_fail_kills_its_own_cell_and_the_rest_of_the_row_is_filled() {
 }
 
 #[test]
+fn each_way_to_fail_is_the_same_without_fork() {
+    let spawned = Fixture::copy("endings").run(&[LITERAL, "--memory=64", "--no-fork"]);
+    assert_eq!(spawned.files(), ENDINGS.files());
+}
+
+#[test]
 fn a_loop_with_no_switch_hangs_even_where_a_panic_would_be_swallowed() {
     let verdict = "replace false with true => timeout: catches hang, expects_panic hang";
     ENDINGS.assert_verdicts("steady", &[verdict]);
@@ -58,8 +64,11 @@ fn a_cell_that_only_the_clock_suspects_gets_more_time() {
 
 #[test]
 fn timeout_sets_when_a_cell_hangs() {
-    let results = Fixture::library(SLEEPER).run(&[LITERAL, "--timeout=1s"]);
-    results.assert_verdicts("nap", &["replace false with true => timeout: wakes hang"]);
+    let fixture = Fixture::library(SLEEPER);
+    for flags in [&[][..], &["--no-fork"]] {
+        let results = fixture.run(&[&[LITERAL, "--timeout=1s"], flags].concat());
+        results.assert_verdicts("nap", &["replace false with true => timeout: wakes hang"]);
+    }
 }
 
 #[test]

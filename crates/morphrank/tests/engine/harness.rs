@@ -29,6 +29,22 @@ fn every_kind_of_test_notices_the_mutant() {
 }
 
 #[test]
+fn every_kind_of_test_is_the_same_without_fork() {
+    let spawned = Fixture::copy("harness").run(&[BINARY, "--no-fork"]);
+    assert_eq!(spawned.files(), HARNESS.files());
+}
+
+#[test]
+fn a_binary_in_which_a_library_has_started_a_thread_is_not_forked() {
+    let results = Fixture::copy("threads").run(&[BINARY, "--file=src/lib.rs"]);
+    assert_eq!(results.run.excluded, []);
+    results.assert_verdicts(
+        "twice",
+        &["replace << with >> => killed: asks violation, tests/own_main violation"],
+    );
+}
+
+#[test]
 fn an_ignored_test_is_neither_a_column_nor_excluded() {
     assert!(!HARNESS.relations().contains(&"tests/kinds::ignored"));
     assert_eq!(HARNESS.run.excluded, []);

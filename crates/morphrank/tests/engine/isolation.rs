@@ -10,8 +10,8 @@ use morphrank_matrix::{Outcome, Status};
 
 use crate::support::{Fixture, Results};
 
-/// The run, and whether the file in the user's home outlived it.
-static SHARING: LazyLock<(Results, bool)> = LazyLock::new(|| {
+/// A run with forks and one without, and whether the file in the user's home outlived them.
+static SHARING: LazyLock<(Results, Results, bool)> = LazyLock::new(|| {
     let free = TcpListener::bind("127.0.0.1:0")
         .unwrap()
         .local_addr()
@@ -29,12 +29,14 @@ static SHARING: LazyLock<(Results, bool)> = LazyLock::new(|| {
         .with_variable("RUSTUP_HOME", tool_home("RUSTUP_HOME", ".rustup"))
         .with_variable("HOME", &home);
     let results = fixture.run(&["--operators=binary", "--jobs=3"]);
-    (results, home.join("precious.txt").exists())
+    let spawned = fixture.run(&["--operators=binary", "--jobs=3", "--no-fork"]);
+    (results, spawned, home.join("precious.txt").exists())
 });
 
 #[test]
 fn relations_that_write_files_or_hold_ports_kill_no_equivalent_mutant() {
-    let (results, _) = &*SHARING;
+    let (results, spawned, _) = &*SHARING;
+    assert_eq!(spawned.files(), results.files());
     assert_eq!(results.run.excluded, []);
     assert_eq!(results.rows_in("zero").count(), 7);
     for row in results.rows_in("zero") {
@@ -48,7 +50,7 @@ fn relations_that_write_files_or_hold_ports_kill_no_equivalent_mutant() {
 
 #[test]
 fn a_mutant_that_changes_what_a_test_deletes_cannot_reach_the_users_home() {
-    let (results, is_kept) = &*SHARING;
+    let (results, _, is_kept) = &*SHARING;
     assert_eq!(
         results.row("stale_file", "replace == with !=").status,
         Status::Survived

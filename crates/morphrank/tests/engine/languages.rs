@@ -163,7 +163,10 @@ fn hangs_crashes_and_floods_of_memory_are_kills_and_leave_nothing_behind() {
             &after("LC_ALL=C dd bs=1G count=1 </dev/zero >/dev/null || exit"),
         ),
     ]);
-    let results = fixture.run(&["--relation", "two", "--memory", "200", "--timeout", "2s"]);
+    let flags = ["--relation=two", "--memory=200", "--timeout=2s"];
+    let results = fixture.run(&flags);
+    let spawned = fixture.run(&[&flags[..], &["--no-fork"]].concat());
+    assert_eq!(spawned.matrix_csv, results.matrix_csv);
     let outcome = |id: &str| {
         let row = results
             .run

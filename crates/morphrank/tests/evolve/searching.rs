@@ -151,7 +151,7 @@ fn a_follow_up_can_read_the_label_and_a_relation_can_have_several() {
         name = "more than the result"
         param = "1..50"
         follow_up = ["(x.0, y + p)", "(y + p, x.1)"]
-        holds = "y2 == y + p && y3 == y2""#;
+        holds = "{ print!(\"no answer\"); y2 == y + p && y3 == y2 }""#;
     folder.write("larger.toml", config);
     folder.write("larger.csv", "a,b,result\n70,3,70\n-20,-90,-20\n");
     let printed = folder.text("evolve --config larger.toml");
