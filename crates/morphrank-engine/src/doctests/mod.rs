@@ -6,7 +6,7 @@ mod names;
 pub(crate) mod rustdoc;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use morphrank_matrix::{Cause, TestOrigin};
@@ -106,6 +106,15 @@ pub(crate) fn collect(
         let folder = rustdoc::folder(scratch.path()).join(package);
         let entries = read_logs(&folder, has_ended)?;
         let names = names::lasting(&entries, &scratch.mirror(&program.root));
+        let lacking = if has_ended {
+            // A mutant has deleted it.
+            Ending::Passed
+        } else if entries.is_empty() && folder.exists() {
+            // The one build of all merged doctests did not end.
+            Ending::OutOfTime
+        } else {
+            Ending::Spoilt("the time for the build ran out before its turn".to_owned())
+        };
         let binary = |name: Option<String>, doctest, launch| TestBinary {
             origin: TestOrigin {
                 package: package.to_owned(),
@@ -138,11 +147,7 @@ pub(crate) fn collect(
             };
             binaries.push(binary(Some(name), doctest, launch));
         }
-        // With no name, it stands for those that this build lacks. A mutant may have deleted one.
-        let lacking = match has_ended {
-            true => Ending::Passed,
-            false => Ending::Spoilt("the time for the build ran out before its turn".to_owned()),
-        };
+        // With no name, it stands for those that this build lacks.
         binaries.push(binary(None, Doctest::Settled(lacking), Launch::default()));
     }
     Ok(binaries)
@@ -151,11 +156,10 @@ pub(crate) fn collect(
 /// In the order of their lines.
 fn read_logs(folder: &Path, has_ended: bool) -> Result<Vec<Entry>> {
     let mut entries: Vec<Entry> = Vec::new();
-    for path in (0..)
-        .map(|share| rustdoc::log_file(folder, share))
-        .take_while(|it| it.exists())
-    {
-        let text = fs::read(&path).cannot_use("read", &path)?;
+    let paths = (0..).map(|share| rustdoc::log_file(folder, share));
+    let paths: Vec<PathBuf> = paths.take_while(|it| it.exists()).collect();
+    for (share, path) in paths.iter().enumerate() {
+        let text = fs::read(path).cannot_use("read", path)?;
         let log = Log::parse(&String::from_utf8_lossy(&text));
         if let Some(stranger) = log.not_understood.filter(|_| has_ended) {
             return Err(Error::Input(format!(
@@ -163,7 +167,8 @@ fn read_logs(folder: &Path, has_ended: bool) -> Result<Vec<Entry>> {
                  it is known to work with Rust 1.95"
             )));
         }
-        entries.extend(log.entries);
+        let is_its_own = |it: &Entry| rustdoc::share_of(it.line, paths.len()) == share;
+        entries.extend(log.entries.into_iter().filter(is_its_own));
     }
     entries.sort_by_key(|it| it.line);
     Ok(entries)

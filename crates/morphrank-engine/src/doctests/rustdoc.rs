@@ -102,6 +102,11 @@ pub(super) fn log_file(folder: &Path, share: usize) -> PathBuf {
     folder.join(format!("{share}.log"))
 }
 
+/// Whose the doctest on `line` is. Others may take it too, if it is of an item such as `(u8,u16)`.
+pub(super) fn share_of(line: usize, shares: usize) -> usize {
+    line % 10 % shares
+}
+
 /// Runs as cargo's rustdoc. It fails only if rustdoc does not get through the doctests.
 pub(crate) fn compile(scratch: &Path, arguments: &[OsString]) -> Result<Infallible> {
     let orders = env::var(ORDERS_VARIABLE).unwrap_or_default();
@@ -112,18 +117,21 @@ pub(crate) fn compile(scratch: &Path, arguments: &[OsString]) -> Result<Infallib
     }
     let folder = folder(scratch).join(package);
     fs::create_dir_all(&folder).cannot_use("create", &folder)?;
-    // Merged doctests are compiled in one piece, whatever the filters. `--exact` would apply to ours.
+    // Merged doctests are compiled in one piece, whatever the filters. The user's would upset ours.
     let edition = |it: &OsString| it.to_str()?.strip_prefix("--edition=")?.parse().ok();
     let is_one_piece = arguments.iter().find_map(edition) >= Some(2024_u32)
-        || orders.filters.iter().any(|it| it == "--exact");
+        || orders
+            .filters
+            .iter()
+            .any(|it| it == "--exact" || !it.starts_with('-'));
     let shares = if is_one_piece { 1 } else { orders.jobs.min(10) };
 
     let start = |share: usize| {
         let log = log_file(&folder, share);
         let mut command = command(scratch, &orders, arguments)?;
-        let others = (0..10).filter(|digit| digit % shares != share);
-        let skips = others.map(|digit| format!("--test-args=--skip={digit})"));
-        command.args(skips).arg("--test-runtool-arg").arg(&log);
+        let digits = (0..10).filter(|&it| shares > 1 && share_of(it, shares) == share);
+        let filters = digits.map(|digit| format!("--test-args={digit})"));
+        command.args(filters).arg("--test-runtool-arg").arg(&log);
         let child = command.stdout(append_to(&log)?).spawn();
         Ok((child.cannot("start rustdoc")?, log))
     };

@@ -79,6 +79,9 @@ impl ProgramFlags {
 
     /// The config's relations are not read.
     pub fn open_subjects(&self) -> Result<Opened> {
+        if self.doctests {
+            bail!("--doctests adds relations, and this command uses none; leave it out");
+        }
         self.open_with(self.study(Study::load_subjects)?)
     }
 

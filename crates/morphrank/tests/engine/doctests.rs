@@ -67,6 +67,45 @@ fn each_kind_of_doctest_has_its_verdicts_whether_or_not_rustdoc_merges_them() {
     assert!(!fixture.read("../export/nextest.toml").contains("binary_id"));
 }
 
+/// Several rustdocs share the doctests by filters such as `2)`, which this item's name matches too.
+#[test]
+fn the_doctests_of_a_tuple_have_one_column_each_and_run_without_fork_too() {
+    let doctest = "/// ```\n/// assert_eq!(fixture::Sum::sum((1, 2)), 3);\n/// ```\n";
+    let fixture = Fixture::library(&format!(
+        "pub trait Sum {{ fn sum(self) -> i32; }}
+impl Sum for (i32, i32) {{\n{doctest}{doctest}fn sum(self) -> i32 {{ self.0 + self.1 }} }}"
+    ));
+    fixture.replace("Cargo.toml", "2024", "2021");
+    let results = fixture.run(&["--doctests", "--operators=binary", "--jobs=2", "--no-fork"]);
+    let name = "doc/src/lib.rs::(i32,i32)::sum";
+    assert_eq!(results.relations(), [name, &format!("{name}#2")]);
+    assert_contains(&results.matrix_csv, ",1,1\n");
+}
+
+#[test]
+fn documentation_that_rustdoc_cannot_read_is_named_with_the_command_that_shows_it() {
+    let broken = "#[cfg(doctest)] #[doc = include_str!(\"absent.md\")] struct Readme;";
+    let fixture = Fixture::library(&format!("{DOUBLE}{broken}"));
+    let printed = fixture.try_run(&["--doctests"]);
+    printed.assert_fails(4, &["absent.md", "cargo test --doc"]);
+}
+
+#[test]
+#[ignore = "waits for a time limit"]
+fn a_macro_that_never_lets_a_doctest_compile_is_a_hang() {
+    let fixture = Fixture::library(
+        "/// ```\n/// fixture::nothing!();\n/// ```\n#[proc_macro]
+        pub fn nothing(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+            while !input.is_empty() { std::thread::park() }
+            input
+        }",
+    );
+    fixture.append("Cargo.toml", "[lib]\nproc-macro = true");
+    let results = fixture.run(&["--doctests", "--operators=unary", "--build-timeout=10s"]);
+    let expected = "delete ! => timeout: doc/src/lib.rs::nothing hang";
+    results.assert_verdicts("nothing", &[expected]);
+}
+
 #[test]
 fn a_run_says_that_it_left_doctests_out() {
     let fixture = Fixture::library(DOUBLE);
