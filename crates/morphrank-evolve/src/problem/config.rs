@@ -80,7 +80,8 @@ mod tests {
 
     #[test]
     fn the_manual_names_every_key_and_operation() {
-        let manual = include_str!("../../../../docs/evolving.md");
+        let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/evolving.md");
+        let manual = std::fs::read_to_string(manual).unwrap();
         let mut names = Vec::from(crate::grammar::OPERATIONS.map(|it| it.replace('|', "\\|")));
         for table in ["", "[grammar]", "[search]", "[study]", "[[relation]]"] {
             // serde lists the keys that it expected.
