@@ -2,6 +2,8 @@
 
 mod commands;
 mod exit;
+#[cfg(test)]
+mod manual;
 mod progress;
 #[cfg(test)]
 mod reference;

@@ -27,7 +27,7 @@ fn reference() -> String {
 }
 
 /// With those inside others, each named in full.
-fn commands() -> Vec<Command> {
+pub fn commands() -> Vec<Command> {
     fn add_inner(outer: &Command, all: &mut Vec<Command>) {
         for inner in outer.get_subcommands().filter(|it| it.get_name() != "help") {
             all.push(inner.clone());

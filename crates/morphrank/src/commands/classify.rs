@@ -23,9 +23,9 @@ use crate::time;
 
 const EXAMPLES: &str = "\
 Examples:
-  morphrank classify --config config/knn.toml       record faulty versions, and train
-  morphrank classify --counts labelled.csv          train on counts of your own
-  morphrank classify --emit ../counting             write a copy that counts its calls
+  morphrank classify --config config/knn.toml       # record faulty versions, and train
+  morphrank classify --counts labelled.csv          # train on counts of your own
+  morphrank classify --emit ../counting             # write a copy that counts its calls
   morphrank classify --model morphrank.classify/model.json --counts field.csv";
 
 /// Train a random forest to tell failing executions from passing ones by their call counts

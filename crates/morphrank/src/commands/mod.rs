@@ -4,6 +4,7 @@ mod cells;
 mod check;
 mod classify;
 mod compare;
+mod completions;
 mod evolve;
 pub mod experiment;
 mod features;
@@ -38,6 +39,7 @@ pub enum Command {
     Oracles(oracles::Args),
     Classify(classify::Args),
     Evolve(evolve::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -59,6 +61,7 @@ impl Command {
             Self::Oracles(args) => oracles::run(args),
             Self::Classify(args) => classify::run(args),
             Self::Evolve(args) => evolve::run(args),
+            Self::Completions(args) => completions::run(args),
         }
     }
 }
