@@ -1,6 +1,7 @@
 //! `morphrank slurm`: a run as a Slurm job array, followed until it is merged.
 
 mod jobs;
+mod options;
 mod queue;
 
 use std::collections::BTreeSet;
@@ -52,9 +53,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let plan = args.plan()?;
+    let options = options::usable(&args.sbatch)?;
     Queue::check()?;
     let jobs = Jobs::claim(&plan)?;
-    let queue = Queue::new(&jobs, &args.sbatch);
+    let queue = Queue::new(&jobs, &options);
     if queue.list()?.is_empty() {
         drop(RunFolder::claim(&args.out)?);
         args.gates.open(&args.out)?;

@@ -74,6 +74,8 @@ fn a_cancelled_task_is_submitted_again_and_the_merge_equals_one_run() {
     let stall = fixture.outside().join("stall");
     fs::write(&stall, "").unwrap();
     let flags = ["--shards=3", "--fail-under=99"];
+    // Were this default of some sites heeded, no task would find the file.
+    let fixture = fixture.with_variable("SBATCH_EXPORT", "NONE");
 
     // The first command dies as with a closed terminal, and the second takes over its jobs.
     let mut first = start(&fixture, &flags);
@@ -122,8 +124,10 @@ fn a_cancelled_task_is_submitted_again_and_the_merge_equals_one_run() {
 #[ignore = "needs Slurm"]
 fn a_failure_that_would_repeat_ends_the_run_with_its_cause() {
     let fixture = Fixture::library("pub fn area() -> u32 { missing * 2 }");
+    let fixture = fixture.with_variable("SBATCH_ERROR", "/dev/null");
     let run = |flag: &str| Printed::by(&mut slurm(&fixture, &["--shards=1", flag]));
     run("--sbatch=--partition=none").assert_fails(1, &["sbatch failed", "partition"]);
+    Printed::by(&mut slurm(&fixture, &["--shards=1002"])).assert_fails(1, &["MaxArraySize"]);
     run("--retries=3").assert_fails(
         4,
         &["shard 0 failed", "0.log", "cannot find value `missing`"],

@@ -3,14 +3,35 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
 use super::jobs::{Jobs, Part};
+
+/// The states from which a job never runs again.
+const ENDED: [&str; 10] = [
+    "BOOT_FAIL",
+    "CANCELLED",
+    "COMPLETED",
+    "DEADLINE",
+    "FAILED",
+    "NODE_FAIL",
+    "OUT_OF_MEMORY",
+    "PREEMPTED",
+    "REVOKED",
+    "TIMEOUT",
+];
+const RUNNING: [&str; 5] = [
+    "COMPLETING",
+    "RESIZING",
+    "RUNNING",
+    "SIGNALING",
+    "STAGE_OUT",
+];
 
 pub struct Queue<'a> {
     jobs: &'a Jobs,
     name: String,
-    options: &'a [String],
+    options: &'a [&'a str],
 }
 
 /// A task that has not ended.
@@ -26,7 +47,7 @@ impl<'a> Queue<'a> {
         output_of(Command::new("sbatch").arg("--usage")).map(drop)
     }
 
-    pub fn new(jobs: &'a Jobs, options: &'a [String]) -> Self {
+    pub fn new(jobs: &'a Jobs, options: &'a [&'a str]) -> Self {
         let hash = morphrank_mutate::hash(jobs.folder.as_os_str().as_encoded_bytes());
         let name = format!("morphrank-{:012x}", hash >> 16);
         Self {
@@ -37,30 +58,33 @@ impl<'a> Queue<'a> {
     }
 
     pub fn list(&self) -> Result<Vec<Queued>> {
-        let mut squeue = Command::new("squeue");
-        // These hold a user's own filters, which would make live tasks look lost.
-        let filters = std::env::vars_os().map(|(name, _)| name);
-        for name in filters.filter(|it| it.as_encoded_bytes().starts_with(b"SQUEUE_")) {
-            squeue.env_remove(name);
-        }
+        let mut squeue = unfiltered("squeue");
         squeue.args([
             "--me",
             "--all",
             "--noheader",
             "--array",
+            // By default a job that is suspended or being requeued may be left out.
+            "--states=all",
             "--format=%F %K %T",
             "--name",
             &self.name,
         ]);
-        let parse = |line: &str| match line.split_whitespace().collect::<Vec<&str>>()[..] {
-            [job, index, state] => Ok(Queued {
-                part: index.parse().map_or(Part::Merge, Part::Shard),
-                is_running: state != "PENDING",
-                job: job.to_owned(),
-            }),
-            _ => bail!("squeue printed `{line}`, which is not a job"),
-        };
-        output_of(&mut squeue)?.lines().map(parse).collect()
+        let mut queued = Vec::new();
+        for line in output_of(&mut squeue)?.lines() {
+            match line.split_whitespace().collect::<Vec<&str>>()[..] {
+                // SLURM_CLUSTERS adds a heading.
+                [] | ["CLUSTER:", _] => {}
+                [_, _, state] if ENDED.contains(&state) => {}
+                [job, index, state] => queued.push(Queued {
+                    part: index.parse().map_or(Part::Merge, Part::Shard),
+                    is_running: RUNNING.contains(&state),
+                    job: job.to_owned(),
+                }),
+                _ => bail!("squeue printed `{line}`, which is not a job"),
+            }
+        }
+        Ok(queued)
     }
 
     /// Submits `shards`, and a merge that waits for them and for those in `queued`.
@@ -69,7 +93,7 @@ impl<'a> Queue<'a> {
         let mut arrays = BTreeSet::new();
         for task in queued {
             match task.part {
-                Part::Merge => drop(output_of(Command::new("scancel").arg(&task.job))?),
+                Part::Merge => drop(output_of(scancel().arg(&task.job))?),
                 Part::Shard(_) => drop(arrays.insert(task.job.clone())),
             }
         }
@@ -79,7 +103,13 @@ impl<'a> Queue<'a> {
                 self.sbatch("%a")
                     .arg(format!("--array={tasks}"))
                     .arg(shard_script),
-            )?;
+            )
+            .map_err(|error| match error.to_string() {
+                text if text.contains("job array") => anyhow!(
+                    "{text}\n--shards may be at most this cluster's MaxArraySize; `scontrol show config` tells it"
+                ),
+                _ => error,
+            })?;
             eprintln!("submitted job {job} for shards {tasks}");
             arrays.insert(job);
         }
@@ -96,7 +126,7 @@ impl<'a> Queue<'a> {
     }
 
     pub fn cancel_all(&self) -> Result<()> {
-        output_of(Command::new("scancel").args(["--me", "--name", &self.name])).map(drop)
+        output_of(scancel().args(["--me", "--name", &self.name])).map(drop)
     }
 
     /// Later options win, so the user's cannot hide a job or its log.
@@ -104,11 +134,32 @@ impl<'a> Queue<'a> {
         let folder = self.jobs.folder.display().to_string().replace('%', "%%");
         let mut sbatch = Command::new("sbatch");
         sbatch
+            .env_remove("SBATCH_ARRAY_INX")
+            .env_remove("SBATCH_WAIT")
+            // Some sites export nothing by default, and a task needs this shell's toolchain.
+            .arg("--export=ALL")
             .args(self.options)
             .args(["--parsable", "--open-mode=append", "--job-name", &self.name])
-            .arg(format!("--output={folder}/{log}.log"));
+            .args(["output", "error"].map(|it| format!("--{it}={folder}/{log}.log")));
         sbatch
     }
+}
+
+/// Variables such as `SQUEUE_PARTITION` are the user's own filters, and would hide live tasks.
+fn unfiltered(program: &str) -> Command {
+    let (mut command, prefix) = (Command::new(program), program.to_uppercase() + "_");
+    let names = std::env::vars_os().map(|(name, _)| name);
+    for name in names.filter(|it| it.as_encoded_bytes().starts_with(prefix.as_bytes())) {
+        command.env_remove(name);
+    }
+    command
+}
+
+/// A job that has ended meanwhile is no error.
+fn scancel() -> Command {
+    let mut scancel = unfiltered("scancel");
+    scancel.arg("--quiet");
+    scancel
 }
 
 fn job_id(sbatch: &mut Command) -> Result<String> {
