@@ -143,6 +143,61 @@ fn the_journal_keeps_rows_by_mode_and_leaves_the_last_run_alone() {
 }
 
 #[test]
+fn an_exclusive_journal_shares_no_memory_and_keeps_others_out() {
+    let (dir, path) = saved_sample();
+    let journal = Journal::exclusive(Store::open(&path).unwrap()).unwrap();
+    journal.keep("m1", "all", &KeptRow::default()).unwrap();
+    assert!(dir.path().join("results.db-wal").exists());
+    assert!(!dir.path().join("results.db-shm").exists());
+    let error = Store::open(&path).unwrap_err();
+    assert!(matches!(error.problem, StoreProblem::Locked), "{error}");
+    drop(journal);
+    assert_eq!(fs::read_dir(&dir).unwrap().count(), 1);
+    assert_eq!(Store::open(path).unwrap().load().unwrap(), sample());
+}
+
+#[test]
+fn saving_outwaits_a_slow_reader() {
+    let (_dir, path) = saved_sample();
+    let reader = rusqlite::Connection::open(&path).unwrap();
+    reader.execute_batch("BEGIN; SELECT * FROM info;").unwrap();
+    let writer = std::thread::spawn(move || Store::create(path)?.save(&sample()));
+    // Longer than rusqlite waits by default.
+    std::thread::sleep(std::time::Duration::from_millis(5500));
+    assert!(!writer.is_finished());
+    drop(reader);
+    writer.join().unwrap().unwrap();
+}
+
+#[test]
+fn the_log_of_a_deleted_store_is_not_played_into_a_new_one() {
+    let (dir, path) = saved_sample();
+    let journal = Journal::new(Store::open(&path).unwrap()).unwrap();
+    journal.keep("m1", "all", &KeptRow::default()).unwrap();
+    let log = fs::read(dir.path().join("results.db-wal")).unwrap();
+    drop(journal);
+    fs::remove_file(&path).unwrap();
+    fs::write(dir.path().join("results.db-wal"), log).unwrap();
+    assert!(Store::create(&path).unwrap().is_blank().unwrap());
+}
+
+#[test]
+fn a_path_may_have_504_bytes() {
+    let dir = TempDir::new().unwrap();
+    let (_saved, store) = saved_sample();
+    let mut folder = dir.path().canonicalize().unwrap().join("a".repeat(200));
+    folder.push("b".repeat(200));
+    fs::create_dir_all(&folder).unwrap();
+    let open = |bytes: usize| {
+        let path = folder.join("c".repeat(bytes - folder.as_os_str().len() - 1));
+        fs::copy(&store, &path).unwrap();
+        Store::open(path).map(drop).map_err(|it| it.to_string())
+    };
+    assert_eq!(open(504), Ok(()));
+    assert!(open(505).unwrap_err().contains("over 504 bytes"));
+}
+
+#[test]
 fn a_newer_store_is_refused() {
     let (_dir, path) = saved_sample();
     edit(&path, "PRAGMA user_version = 2");
@@ -171,6 +226,12 @@ fn a_store_with_impossible_values_does_not_load() {
     for sql in [
         "UPDATE mutants SET status = 'asleep'",
         "PRAGMA foreign_keys = OFF; DELETE FROM relations",
+        "DROP TABLE sources",
+        "ALTER TABLE mutants DROP COLUMN note",
+        "ALTER TABLE cells DROP COLUMN detail",
+        "UPDATE mutants SET name = CAST(x'ff' AS TEXT)",
+        "DROP TABLE info; CREATE VIEW info AS
+         WITH RECURSIVE n(json) AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT max(json) json FROM n",
     ] {
         let (_dir, path) = saved_sample();
         edit(&path, sql);

@@ -5,6 +5,7 @@ mod files;
 mod forkless;
 #[cfg(target_os = "linux")]
 mod linux;
+mod mounts;
 mod output;
 mod process;
 mod slot;
@@ -23,6 +24,7 @@ pub(crate) use files::{force_remove, open_for_locking, own_binary};
 pub(crate) use forkless::Server;
 #[cfg(target_os = "linux")]
 pub(crate) use linux::Server;
+pub(crate) use mounts::may_be_shared;
 pub(crate) use process::{Exit, Process, Ran, run_once};
 pub(crate) use slot::SharedSlot;
 pub use system::replace_process;

@@ -47,7 +47,10 @@ impl Past {
         Ok(match last.filter(|it| is_current(it, snapshot, settings)) {
             Some(run) => Self::Current(Box::new(run)),
             None => Self::Outdated(History {
-                journal: Mutex::new(Journal::new(store)?),
+                journal: Mutex::new(match crate::platform::may_be_shared(&settings.run_folder) {
+                    true => Journal::exclusive(store)?,
+                    false => Journal::new(store)?,
+                }),
                 number,
                 is_fresh: settings.reuse == Reuse::Fresh,
             }),

@@ -46,6 +46,16 @@ impl Journal {
         Ok(journal)
     }
 
+    /// For a network file system, where SQLite cannot share the log's index between machines.
+    /// Nothing else can open the store meanwhile.
+    pub fn exclusive(store: Store) -> Result<Self, StoreError> {
+        let locked = store
+            .connection
+            .execute_batch("PRAGMA locking_mode = EXCLUSIVE;");
+        locked.map_err(|error| error_at(&store.path, error))?;
+        Self::new(store)
+    }
+
     /// By mutant id.
     pub fn rows(&self, mode: &str) -> Result<HashMap<String, KeptRow>, StoreError> {
         self.attempt(|db| {

@@ -7,7 +7,9 @@ mod write;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 pub use self::journal::{Journal, KeptCell, KeptRow};
@@ -18,6 +20,11 @@ pub const STORE_FILE: &str = "results.db";
 pub const RUN_LOCK_FILE: &str = ".morphrank-lock";
 pub const FORMAT_VERSION: i32 = 1;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"mrnk");
+const MAX_STORE_BYTES: u64 = 64 << 30;
+/// SQLite's limit on a whole path, less the end of a journal's name.
+const MAX_PATH_BYTES: usize = 504;
+/// How long a writer waits for readers. Each checks the whole file first, and a run is costly to lose.
+const WRITERS_PATIENCE: Duration = Duration::from_secs(120);
 
 /// Whether `dir` holds the results of a run. [`Store::open`] tells whether they can be read.
 pub fn is_run_folder(dir: impl AsRef<Path>) -> bool {
@@ -46,6 +53,12 @@ pub enum StoreProblem {
     Damaged(String),
     #[error("its run has not finished; repeat that `morphrank run` command to go on")]
     Unfinished,
+    #[error("larger than the limit of {} GiB; keep the run as shards", MAX_STORE_BYTES >> 30)]
+    TooLarge,
+    #[error("SQLite opens no path of over {MAX_PATH_BYTES} bytes; use a folder with a shorter one")]
+    PathTooLong,
+    #[error("another run or program has it locked; repeat the command when that has ended")]
+    Locked,
     #[error("{0}; what was finished is kept, so remove the cause and repeat the command")]
     Sqlite(rusqlite::Error),
     #[error("{0}")]
@@ -63,10 +76,18 @@ impl From<rusqlite::Error> for StoreProblem {
             error,
             E::FromSqlConversionFailure(..)
                 | E::IntegralValueOutOfRange(..)
+                | E::InvalidColumnName(_)
+                | E::InvalidColumnType(..)
                 | E::QueryReturnedNoRows
+                | E::SqlInputError { .. }
+                | E::Utf8Error(..)
         );
-        if bad_bytes || bad_values {
+        // SQLite has no code of its own for a missing table, and the queries are fixed.
+        let bad_schema = error.sqlite_error_code() == Some(ErrorCode::Unknown);
+        if bad_bytes || bad_values || bad_schema {
             Self::Damaged(error.to_string())
+        } else if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) {
+            Self::Locked
         } else {
             Self::Sqlite(error)
         }
@@ -106,18 +127,35 @@ impl Store {
                     },
                 )
             })?;
+            // SQLite would play the log of a deleted store into the new one.
+            for end in ["-wal", "-shm", "-journal"] {
+                let mut stale = path.as_os_str().to_owned();
+                stale.push(end);
+                let _ = fs::remove_file(stale);
+            }
             fs::rename(&draft, path).map_err(|error| error_at(path, StoreProblem::Io(error)))?;
         }
-        Self::open(path)
+        Self::open_waiting(path, Some(WRITERS_PATIENCE))
     }
 
     /// Opens the file `path`, if it is a sound store in a format that this version reads.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
-        let path = path.as_ref();
-        if !path.exists() {
-            return Err(error_at(path, StoreProblem::Missing));
+        Self::open_waiting(path.as_ref(), None)
+    }
+
+    /// Without `patience`, it waits 5 s for a lock.
+    fn open_waiting(path: &Path, patience: Option<Duration>) -> Result<Self, StoreError> {
+        match path.metadata() {
+            Err(_) => return Err(error_at(path, StoreProblem::Missing)),
+            Ok(file) if file.len() > MAX_STORE_BYTES => {
+                return Err(error_at(path, StoreProblem::TooLarge));
+            }
+            Ok(_) => {}
         }
         let store = Self::connect(path, OpenFlags::empty())?;
+        if let Some(patience) = patience {
+            (store.connection.busy_timeout(patience)).map_err(|error| error_at(path, error))?;
+        }
         check_format(&store.connection).map_err(|problem| error_at(path, problem))?;
         Ok(store)
     }
@@ -150,8 +188,22 @@ impl Store {
 
     fn connect(path: &Path, flags: OpenFlags) -> Result<Self, StoreError> {
         let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection =
-            Connection::open_with_flags(path, flags).map_err(|error| error_at(path, error))?;
+        let open = || {
+            // The bundled SQLite takes any name that starts with `file:` for a URI.
+            let connection = Connection::open_with_flags(Path::new(".").join(path), flags)?;
+            // A store has neither, and those in a file from elsewhere could run without end.
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
+            Ok(connection)
+        };
+        let connection = open().map_err(|error: rusqlite::Error| {
+            let folder = Path::new(".").join(path).with_file_name(".").canonicalize();
+            let whole = folder.map(|it| it.join(path.file_name().unwrap_or_default()));
+            match whole.map(|it| it.as_os_str().len()) {
+                Ok(length) if length > MAX_PATH_BYTES => error_at(path, StoreProblem::PathTooLong),
+                _ => error_at(path, error),
+            }
+        })?;
         Ok(Self {
             path: path.to_owned(),
             connection,
