@@ -1,16 +1,18 @@
 //! Keeps only the mutants that lie in changed lines.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use morphrank_matrix::limited;
 use morphrank_mutate::{FileChange, Sources, parse_diff};
 
-use crate::error::IoContext;
+use crate::error::{IoContext, within_limit};
 use crate::{Error, Result};
 
-const MAX_DIFF_BYTES: u64 = 256 << 20;
+const MAX_DIFF_MIB: u64 = 256;
+/// A larger file has no mutants, so it need not match the diff.
+const MAX_COMPARED_MIB: u64 = 32;
 
 #[derive(Clone, Debug)]
 pub enum Change {
@@ -55,13 +57,9 @@ impl Change {
 }
 
 fn read(path: &Path) -> Result<String> {
-    if path.metadata().cannot_use("read", path)?.len() > MAX_DIFF_BYTES {
-        return Err(Error::Input(format!(
-            "{} is over 256 MiB; give a diff of the Rust files only",
-            path.display()
-        )));
-    }
-    Ok(String::from_utf8_lossy(&fs::read(path).cannot_use("read", path)?).into_owned())
+    let read = limited::read(path, MAX_DIFF_MIB);
+    let bytes = within_limit(read, path, "give a diff of the Rust files only")?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 fn from_diff(name: &str, text: &str, root: &Path) -> Result<Lines> {
@@ -93,7 +91,10 @@ fn find(file: &FileChange, root: &Path) -> std::result::Result<PathBuf, String> 
     let mut problem = None;
     for path in candidates.filter_map(|it| it.canonicalize().ok()) {
         // git shows a submodule as a file of one line.
-        let Ok(bytes) = fs::read(&path) else {
+        let read = path
+            .is_file()
+            .then(|| limited::read(&path, MAX_COMPARED_MIB));
+        let Some(Ok(bytes)) = read else {
             return Ok(path);
         };
         match file.first_mismatch(&String::from_utf8_lossy(&bytes)) {

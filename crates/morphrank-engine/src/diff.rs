@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use diffy::Line;
+
 use crate::declared::syntax::read_text;
 use crate::{Error, Result};
 
@@ -25,13 +27,7 @@ impl<'a> Diff<'a> {
             text: mended(&read_text(path)?),
             target: String::new(),
         };
-        if diff
-            .text
-            .lines()
-            .filter(|it| it.starts_with("+++ "))
-            .count()
-            > 1
-        {
+        if count_files(&diff.text) > 1 {
             return Err(diff.refuse("it changes several files, and a mutant lies in one; split it"));
         }
         let target = diff.parse()?.modified().map(str::to_owned);
@@ -78,6 +74,16 @@ impl<'a> Diff<'a> {
     }
 }
 
+/// An added line that starts with `++ ` looks like the head of a file.
+fn count_files(text: &str) -> usize {
+    let patch = diffy::Patch::from_str(text);
+    let hunks = patch.iter().flat_map(|it| it.hunks());
+    let is_lookalike =
+        |line: &&Line<str>| matches!(line, Line::Insert(it) if it.starts_with("++ "));
+    let lookalikes = hunks.flat_map(|it| it.lines()).filter(is_lookalike).count();
+    text.lines().filter(|it| it.starts_with("+++ ")).count() - lookalikes
+}
+
 /// Undoes what editors do to the end of a file, and drops the signature of `git format-patch`.
 fn mended(text: &str) -> String {
     let mut lines: Vec<&str> = text.lines().collect();
@@ -95,6 +101,13 @@ fn mended(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_heads_of_files_are_counted() {
+        let one = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n--- i;\n+++ i;\n";
+        assert_eq!(count_files(one), 1);
+        assert!(count_files(&one.repeat(2)) > 1);
+    }
 
     #[test]
     fn the_end_of_a_diff_may_be_as_an_editor_or_git_left_it() {

@@ -36,6 +36,16 @@ pub(crate) trait IoContext<T> {
     fn cannot_use(self, action: &str, path: &Path) -> Result<T, Error>;
 }
 
+/// What [`morphrank_matrix::limited`] read. `fix` is the advice for a file that is too large.
+pub(crate) fn within_limit<T>(read: io::Result<T>, path: &Path, fix: &str) -> Result<T, Error> {
+    match read {
+        Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+            Err(Error::Input(format!("{}: {error}; {fix}", path.display())))
+        }
+        other => other.cannot_use("read (as UTF-8 text)", path),
+    }
+}
+
 impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
     fn cannot(self, action: &str) -> Result<T, Error> {
         self.map_err(|cause| Error::Io {

@@ -19,6 +19,8 @@ mod doctests;
 mod draw;
 mod error;
 pub mod external;
+#[doc(hidden)]
+pub mod fuzzing;
 mod optimise;
 mod oracle;
 mod pipeline;

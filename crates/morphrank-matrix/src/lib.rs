@@ -3,6 +3,7 @@
 mod compare;
 mod export;
 pub mod import;
+pub mod limited;
 mod matrix;
 mod merge;
 mod oracle;

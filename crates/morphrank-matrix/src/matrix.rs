@@ -265,6 +265,26 @@ impl KillMatrix {
     }
 }
 
+/// Holds rows to the limits while they are gathered, before there is a matrix to put them in.
+#[derive(Default)]
+pub(crate) struct Tally {
+    mutants: usize,
+    kills: usize,
+    reached: usize,
+}
+
+impl Tally {
+    pub fn add(&mut self, row: &MatrixRow, relations: usize) -> Result<(), MatrixError> {
+        self.mutants += 1;
+        self.kills += row.killers.len();
+        self.reached += row.reached_by.as_ref().map_or(0, Vec::len);
+        check_limit(relations, MAX_RELATIONS, "relations")?;
+        check_limit(self.mutants, MAX_MUTANTS, "mutants")?;
+        check_limit(self.kills, MAX_CELLS, "kills")?;
+        check_limit(self.reached, MAX_CELLS, "reached cells")
+    }
+}
+
 pub(crate) fn check_limit(
     count: usize,
     limit: usize,

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use morphrank_matrix::Sparse;
 use morphrank_matrix::import::{ImportOptions, Imported, load};
+use morphrank_matrix::{MAX_RELATIONS, Sparse};
 use serde_json::json;
 
 /// Loads a folder of these files.
@@ -103,6 +103,13 @@ fn a_stryker_report_may_break_its_schema() {
 }
 
 #[test]
+fn tests_that_share_a_name_never_get_the_name_of_a_third() {
+    let tests = ("testMap.csv", "1,a\n2,a\n3,a #1\n");
+    let matrix = read(&[tests, ("killMap.csv", "1,1\n")]).unwrap().matrix;
+    assert_eq!(matrix.relations(), ["a #1 #1", "a #2", "a #1"]);
+}
+
+#[test]
 fn a_stryker_report_with_no_second_killer_is_read_with_a_warning() {
     let report =
         r#"{"files": {"a.js": {"mutants": [{"id": "1", "status": "Killed", "killedBy": ["t"]}]}}}"#;
@@ -112,6 +119,41 @@ fn a_stryker_report_with_no_second_killer_is_read_with_a_warning() {
         "names no test",
     );
     assert_refused(&[("mutation.json", &report[..30])], "line 1 column 30");
+}
+
+#[test]
+fn each_tool_is_held_to_the_limit_on_relations() {
+    for count in [MAX_RELATIONS, MAX_RELATIONS + 1] {
+        let tests =
+            |name: fn(usize) -> String, between| Vec::from_iter((0..count).map(name)).join(between);
+        let killers = format!(
+            "<killingTests>{}</killingTests>",
+            tests(|it| it.to_string(), "|")
+        );
+        let xml = pit(&[("KILLED", &killers)]);
+        let killers = tests(|it| it.to_string(), ",");
+        let json = format!(
+            r#"{{"files": {{"f": {{"mutants": [{{"id": 1, "status": "", "killedBy": [{killers}]}}]}}}}}}"#
+        );
+        let (map, triggers) = (
+            tests(|it| format!("{it},t{it}"), "\n"),
+            tests(|it| format!("t{it}"), "\n"),
+        );
+        for files in [
+            &[("mutations.xml", &*xml)][..],
+            &[("mutation.json", &json)],
+            &[
+                ("killMap.csv", "1,1"),
+                ("testMap.csv", &map),
+                ("trigger_tests.txt", &triggers),
+            ],
+        ] {
+            match count {
+                MAX_RELATIONS => assert_eq!(read(files).unwrap().matrix.relations().len(), count),
+                _ => assert_refused(files, "more than 200000 relations"),
+            }
+        }
+    }
 }
 
 #[test]

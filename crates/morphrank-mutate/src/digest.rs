@@ -81,7 +81,7 @@ pub fn digest(files: &[(&str, Vec<Range<usize>>)]) -> Vec<FileDigest> {
 }
 
 fn digest_file(text: &str, bodies: &[Range<usize>]) -> FileDigest {
-    let is_small = text.len() as u64 <= limits::MAX_FILE_BYTES;
+    let is_small = text.len() as u64 <= limits::MAX_FILE_MIB << 20;
     let Some(Ok(tree)) = is_small.then(|| parse_text(text)) else {
         let frame = hash(text);
         return FileDigest {

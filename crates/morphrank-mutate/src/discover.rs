@@ -1,10 +1,9 @@
 //! Reads a module tree, and names its mutants.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use morphrank_matrix::Mutant;
+use morphrank_matrix::{Mutant, limited};
 use proc_macro2::TokenStream;
 use siphasher::sip::SipHasher13;
 
@@ -94,10 +93,7 @@ fn walk_tree(workspace_root: &Path, crate_roots: &[PathBuf], options: &Options) 
 }
 
 pub(crate) fn parse(path: &Path) -> Result<(String, syn::File), String> {
-    if fs::metadata(path).is_ok_and(|file| file.len() > limits::MAX_FILE_BYTES) {
-        return Err(format!("it is over {} MiB", limits::MAX_FILE_BYTES >> 20));
-    }
-    let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
+    let text = limited::read_to_string(path, limits::MAX_FILE_MIB).map_err(|it| it.to_string())?;
     parse_text(&text).map(|tree| (text, tree))
 }
 

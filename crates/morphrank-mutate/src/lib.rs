@@ -30,6 +30,7 @@ pub use counters::{Place, with_counters};
 pub use diff::{DiffError, FileChange, parse_diff};
 pub use digest::{Body, FileDigest, TestDigest, digest, hash};
 pub use discover::{Options, Sources, discover};
+pub use limits::on_parser_stack;
 pub use mutants_toml::MutantsToml;
 pub use operator::{Operator, OperatorSet, PRESETS};
 pub use outline::{Mutation, SourceFile};

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
-pub(crate) const MAX_FILE_BYTES: u64 = 32 << 20;
+pub(crate) const MAX_FILE_MIB: u64 = 32;
 const MAX_BRACKET_DEPTH: usize = 256;
 /// Operator chains and `else if` ladders nest without brackets, by one level a token at most.
 const MAX_UNBROKEN_TOKENS: usize = 10_000;
@@ -98,7 +98,7 @@ fn starts_afresh(token: &TokenTree, after_block: bool) -> bool {
 }
 
 /// Runs work that recurses once for each level of nesting.
-pub(crate) fn on_parser_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+pub fn on_parser_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     std::thread::scope(|scope| {
         std::thread::Builder::new()
             .stack_size(PARSER_STACK_BYTES)

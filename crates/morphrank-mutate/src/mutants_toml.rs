@@ -3,11 +3,13 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
+use morphrank_matrix::limited;
 use serde::Deserialize;
 
 use crate::{Error, Filter, Globs, OperatorSet, Options};
 
 const PATH: &str = ".cargo/mutants.toml";
+const MAX_MIB: u64 = 16;
 
 /// Its other keys steer cargo-mutants' own builds, and are ignored.
 #[derive(Debug, Default, Deserialize)]
@@ -32,10 +34,13 @@ impl MutantsToml {
             path: path.display().to_string(),
             cause,
         };
-        match std::fs::read_to_string(&path) {
+        match limited::read_to_string(&path, MAX_MIB) {
             Ok(text) => toml::from_str(&text).map_err(|error| unusable(error.to_string())),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
-            Err(error) => Err(unusable(format!("{error}; save it as UTF-8"))),
+            Err(error) if error.kind() == ErrorKind::InvalidData => {
+                Err(unusable(format!("{error}; save it as UTF-8")))
+            }
+            Err(error) => Err(unusable(error.to_string())),
         }
     }
 

@@ -315,3 +315,35 @@ fn tick(place: &Tick) -> Wrap<Zone> {
         ),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Options, Plan, discover};
+
+    fn switched(text: &str) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        std::fs::write(root.join("lib.rs"), text).unwrap();
+        let options = Options {
+            operators: "all".parse().unwrap(),
+            ..Options::default()
+        };
+        let sources = discover(&root, &[root.join("lib.rs")], &options);
+        Plan::new(&sources).render().texts().collect()
+    }
+
+    #[test]
+    fn a_condition_of_several_lines_moves_no_line() {
+        let text = switched("#[cfg(a = \"x\ny\")] const fn f() -> u8 { 1 }\nstruct Third;");
+        assert_eq!(text.lines().nth(2), Some("struct Third;"));
+    }
+
+    #[test]
+    fn a_number_with_an_unknown_suffix_is_left_alone() {
+        let text = switched("#[cfg(any())] fn f() { g(7out, 7u8); }");
+        assert!(
+            text.contains("8u8") && syn::parse_file(&text).is_ok(),
+            "{text}"
+        );
+    }
+}

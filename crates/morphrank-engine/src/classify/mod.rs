@@ -9,27 +9,24 @@ use std::fs;
 use std::path::Path;
 
 use morphrank_learn::forest::Model;
+use morphrank_matrix::limited;
 use morphrank_mutate::{Place, RUNTIME_CRATE, SourceFile, Sources, with_counters};
 
 pub use emit::emit;
 pub use record::{Recorded, Wanted, record};
 
-use crate::error::IoContext;
+use crate::error::{IoContext, within_limit};
 use crate::scratch::Scratch;
 use crate::{Error, Program, Result};
 
-const MAX_MODEL_BYTES: u64 = 1 << 30;
+const MAX_MODEL_MIB: u64 = 1024;
 /// Ends a file that has its counters.
 const MARK: &str = "\n// counted\n";
 
 pub fn read_model(path: &Path) -> Result<Model> {
     let shown = path.display();
-    if fs::metadata(path).is_ok_and(|file| file.len() > MAX_MODEL_BYTES) {
-        return Err(Error::Input(format!(
-            "{shown} is over 1 GiB; train it with fewer --trees"
-        )));
-    }
-    let text = fs::read_to_string(path).cannot_use("read (as UTF-8 text)", path)?;
+    let read = limited::read_to_string(path, MAX_MODEL_MIB);
+    let text = within_limit(read, path, "train it with fewer --trees")?;
     Model::from_json(text.trim_start_matches('\u{feff}'))
         .map_err(|error| Error::Input(format!("{shown}: {error}")))
 }

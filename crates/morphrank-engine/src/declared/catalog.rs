@@ -29,7 +29,7 @@ impl Entry {
 
     /// An argument is a function of one value, or an expression that reads the variables itself.
     pub(super) fn fill(template: &str, input: &str, argument: &str) -> String {
-        let is_function = syn::parse_str::<syn::ExprPath>(argument).is_ok();
+        let is_function = !argument.is_empty() && super::snippet::is_path(argument);
         let call_on = |value: &str| {
             if is_function {
                 format!("applied({argument}, {value})")

@@ -119,8 +119,9 @@ impl Names {
 
 /// Ends a message about an unknown name.
 pub fn suggestion<'a>(unknown: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let distance =
-        |name: &&str| strsim::damerau_levenshtein(&unknown.to_lowercase(), &name.to_lowercase());
+    // The distance takes time and memory in the product of the lengths.
+    let start = |name: &str| format!("{name:.100}").to_lowercase();
+    let distance = |name: &&str| strsim::damerau_levenshtein(&start(unknown), &start(name));
     known
         .min_by_key(distance)
         .map(|name| format!("; did you mean `{name}`?"))

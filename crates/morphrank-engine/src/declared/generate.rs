@@ -11,14 +11,14 @@ use crate::Result;
 pub(crate) const TEST_PREFIX: &str = "morphrank_subject_";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(crate) enum Origin {
     Config(usize),
     Helpers(usize),
     Generated,
 }
 
 #[derive(Default)]
-pub(super) struct Generated {
+pub(crate) struct Generated {
     pub text: String,
     /// One for each line.
     pub origins: Vec<Origin>,
@@ -26,7 +26,7 @@ pub(super) struct Generated {
 
 /// The subjects with these numbers. With `crate_name`, they go inside that crate, in a child of
 /// the module whose items they need.
-pub(super) fn generate(
+pub(crate) fn generate(
     study: &Study,
     subjects: &[usize],
     crate_name: Option<&str>,

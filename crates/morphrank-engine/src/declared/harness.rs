@@ -12,7 +12,8 @@ use toml::{Table, Value};
 
 use super::config::suggestion;
 use super::generate::{Generated, Origin, TEST_PREFIX, generate};
-use super::study::{Snippet, Study, quoted};
+use super::reader::{quoted, read_text};
+use super::study::{Snippet, Study};
 use crate::cargo::messages::places;
 use crate::error::IoContext;
 use crate::program::is_library;
@@ -166,7 +167,7 @@ impl Harness {
         }
 
         let original = self.host.manifest_path.as_std_path();
-        let mut manifest: Table = super::study::read_text(original)?
+        let mut manifest: Table = read_text(original)?
             .parse()
             .map_err(|error| Error::Input(format!("{}: {error}", original.display())))?;
         self.add_dependencies(&mut manifest, study, scratch, &support);

@@ -10,7 +10,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::config::{Names, Text};
-use super::study::{Reader, Relation, Snippet, Study};
+use super::reader::Reader;
+use super::study::{Relation, Snippet, Study};
 use crate::Result;
 
 const DEFAULT_FALSE_ALARMS: f64 = 0.002;
@@ -86,7 +87,7 @@ impl Reader<'_> {
         let is_classifier = written.kind == Kind::Classifier;
         self.check_keys(written)?;
         let features = written.features.iter().flat_map(|list| {
-            let all = list.get_ref().all().iter();
+            let all = list.get_ref().all().iter().take(MAX_FEATURES + 1);
             all.map(|code| self.snippet_in(list.span(), code))
         });
         let features: Vec<Snippet> = features.collect();

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use morphrank_mutate::on_parser_stack;
 use proc_macro2::{TokenStream, TokenTree};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
@@ -21,6 +22,11 @@ pub struct Prepared {
 
 /// The error is a line of the snippet, from 0, and what is wrong there.
 pub fn prepare(code: &str, variables: &[String]) -> Result<Prepared, (usize, String)> {
+    // The lexer skips a byte-order mark that was pasted in, and rustc would not.
+    on_parser_stack(|| add_clones(code.trim_start_matches('\u{feff}'), variables))
+}
+
+fn add_clones(code: &str, variables: &[String]) -> Result<Prepared, (usize, String)> {
     let tokens: TokenStream = code.parse().map_err(|error: proc_macro2::LexError| {
         (
             error.span().start().line.saturating_sub(1),
@@ -59,6 +65,15 @@ pub fn prepare(code: &str, variables: &[String]) -> Result<Prepared, (usize, Str
         .rev()
         .for_each(|end| code.insert_str(end, ".clone()"));
     Ok(Prepared { code, words })
+}
+
+/// Whether `code` names a function. What is too large for a snippet does not.
+pub(super) fn is_path(code: &str) -> bool {
+    on_parser_stack(|| {
+        code.parse().is_ok_and(|tokens: TokenStream| {
+            count_words(tokens.clone()).is_ok() && syn::parse2::<syn::ExprPath>(tokens).is_ok()
+        })
+    })
 }
 
 fn count_words(tokens: TokenStream) -> Result<HashMap<String, usize>, (usize, String)> {
@@ -261,6 +276,11 @@ mod tests {
         ] {
             assert_eq!(prepared(code), code);
         }
+    }
+
+    #[test]
+    fn a_byte_order_mark_is_dropped() {
+        assert_eq!(prepared("\u{feff}x + x"), "x.clone() + x.clone()");
     }
 
     #[test]

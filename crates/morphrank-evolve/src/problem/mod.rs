@@ -172,10 +172,6 @@ fn relations(reader: &Reader, config: &Config) -> Result<Vec<Relation>> {
             let problem = format!("the only subject here is `{function}`; leave `subject` out");
             return Err(reader.error(subject.span(), &problem));
         }
-        let follow_ups = written.follow_up.iter().flat_map(|list| {
-            let codes = list.get_ref().all().iter();
-            codes.map(|code| reader.snippet_in(list.span(), code))
-        });
         Ok(Relation {
             false_alarms: None,
             oracle: None,
@@ -183,7 +179,7 @@ fn relations(reader: &Reader, config: &Config) -> Result<Vec<Relation>> {
             tolerate: 0.0,
             param: written.param.as_ref().map(|it| reader.snippet(it)),
             when: written.when.as_ref().map(|it| reader.snippet(it)),
-            follow_ups: follow_ups.collect(),
+            follow_ups: reader.follow_ups(&written.follow_up)?,
             call: None,
             holds: reader.snippet(&written.holds),
         })

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::iter::Peekable;
-use std::vec;
 
 use super::{END, FlowGraph, MAX_NODES, START};
 
@@ -30,7 +29,11 @@ pub fn write_dot(graph: &FlowGraph) -> String {
 /// Labels are read in lower case.
 pub fn read_dot(text: &str) -> Result<FlowGraph, DotError> {
     let mut reader = Reader {
-        tokens: tokens(text)?.into_iter().peekable(),
+        tokens: Tokens {
+            rest: text.trim_start_matches('\u{feff}'),
+            line: 1,
+        }
+        .peekable(),
         line: 1,
         graph: FlowGraph::default(),
         nodes: HashMap::new(),
@@ -45,39 +48,57 @@ enum Token {
     Word(String),
     Arrow,
     Mark(char),
+    /// The rest of the text is in this, which is never closed.
+    Open(&'static str),
 }
 
-fn tokens(text: &str) -> Result<Vec<(usize, Token)>, DotError> {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
-    let (mut rest, mut line, mut found) = (text.trim_start_matches('\u{feff}'), 1, Vec::new());
-    while let Some(first) = rest.chars().next() {
-        let (length, token) = if first.is_whitespace() {
-            (first.len_utf8(), None)
-        } else if first == '#' || rest.starts_with("//") {
-            (rest.find(['\n', '\r']).unwrap_or(rest.len()), None)
-        } else if let Some(comment) = rest.strip_prefix("/*") {
-            match comment.find("*/") {
-                Some(end) => (end + 4, None),
-                None => return fail(line, "this comment is never closed"),
+/// Each with its line. They are made on demand, as all of them take many times the text's memory.
+struct Tokens<'a> {
+    rest: &'a str,
+    line: usize,
+}
+
+impl Iterator for Tokens<'_> {
+    type Item = (usize, Token);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let (line, (length, token)) = (self.line, first_token(self.rest)?);
+            let (taken, rest) = self.rest.split_at(length);
+            (self.line, self.rest) = (line + taken.matches('\n').count(), rest);
+            if let Some(token) = token {
+                return Some((line, token));
             }
-        } else if rest.starts_with("->") {
-            (2, Some(Token::Arrow))
-        } else if first == '"' {
-            match unquoted(rest) {
-                Some((length, word)) => (length, Some(Token::Word(word))),
-                None => return fail(line, "this quote is never closed"),
-            }
-        } else if is_word(first) {
-            let length = rest.find(|c| !is_word(c)).unwrap_or(rest.len());
-            (length, Some(Token::Word(rest[..length].to_owned())))
-        } else {
-            (first.len_utf8(), Some(Token::Mark(first)))
-        };
-        found.extend(token.map(|token| (line, token)));
-        line += rest[..length].matches('\n').count();
-        rest = &rest[length..];
+        }
     }
-    Ok(found)
+}
+
+/// The length in bytes of what `text` begins with, and its token, unless it is space or a comment.
+fn first_token(text: &str) -> Option<(usize, Option<Token>)> {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
+    let first = text.chars().next()?;
+    Some(if first.is_whitespace() {
+        (first.len_utf8(), None)
+    } else if first == '#' || text.starts_with("//") {
+        (text.find(['\n', '\r']).unwrap_or(text.len()), None)
+    } else if let Some(comment) = text.strip_prefix("/*") {
+        match comment.find("*/") {
+            Some(end) => (end + 4, None),
+            None => (text.len(), Some(Token::Open("comment"))),
+        }
+    } else if text.starts_with("->") {
+        (2, Some(Token::Arrow))
+    } else if first == '"' {
+        match unquoted(text) {
+            Some((length, word)) => (length, Some(Token::Word(word))),
+            None => (text.len(), Some(Token::Open("quote"))),
+        }
+    } else if is_word(first) {
+        let length = text.find(|c| !is_word(c)).unwrap_or(text.len());
+        (length, Some(Token::Word(text[..length].to_owned())))
+    } else {
+        (first.len_utf8(), Some(Token::Mark(first)))
+    })
 }
 
 /// The length in bytes of the quoted string that `text` begins with, and what it says.
@@ -92,8 +113,8 @@ fn unquoted(text: &str) -> Option<(usize, String)> {
     }
 }
 
-struct Reader {
-    tokens: Peekable<vec::IntoIter<(usize, Token)>>,
+struct Reader<'a> {
+    tokens: Peekable<Tokens<'a>>,
     /// Of the last token taken.
     line: usize,
     graph: FlowGraph,
@@ -102,7 +123,7 @@ struct Reader {
     mentions: Vec<(String, usize)>,
 }
 
-impl Reader {
+impl Reader<'_> {
     fn take_if(&mut self, fits: impl Fn(&Token) -> bool) -> Option<Token> {
         let (line, token) = self.tokens.next_if(|(_, token)| fits(token))?;
         self.line = line;
@@ -118,6 +139,9 @@ impl Reader {
             Some((line, Token::Word(word))) => (*line, format!("`{word:.40}`")),
             Some((line, Token::Arrow)) => (*line, "`->`".to_owned()),
             Some((line, Token::Mark(mark))) => (*line, format!("`{}`", mark.escape_debug())),
+            Some((line, Token::Open(what))) => {
+                return fail(*line, format!("this {what} is never closed"));
+            }
             None => (self.line, "the end of the file".to_owned()),
         };
         fail(line, format!("expected {what}, found {found}"))

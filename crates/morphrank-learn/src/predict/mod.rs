@@ -11,6 +11,8 @@ mod svm;
 
 use std::path::{Path, PathBuf};
 
+use morphrank_matrix::limited;
+
 pub use dataset::{Dataset, MAX_FUNCTIONS, file_name, read_graphs};
 pub use learner::Learner;
 pub use model::Model;
@@ -35,12 +37,8 @@ impl Error {
     }
 }
 
-const MAX_FILE_BYTES: u64 = 256 << 20;
+const MAX_FILE_MIB: u64 = 256;
 
 fn read_text(path: &Path) -> Result<String, Error> {
-    if path.metadata().is_ok_and(|it| it.len() > MAX_FILE_BYTES) {
-        let problem = format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
-        return Err(Error::in_file(path, problem));
-    }
-    std::fs::read_to_string(path).map_err(|error| Error::in_file(path, error))
+    limited::read_to_string(path, MAX_FILE_MIB).map_err(|error| Error::in_file(path, error))
 }

@@ -6,6 +6,7 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use super::MAX_FILE_BYTES;
+use super::piecewise::MAX_PIECE_BYTES;
 use crate::{MatrixError, StoreProblem};
 
 #[derive(Debug, thiserror::Error)]
@@ -28,6 +29,13 @@ pub enum Problem {
     Matrix(#[from] MatrixError),
     #[error("larger than the limit of {} GiB; sample it or split it", MAX_FILE_BYTES >> 30)]
     FileTooLarge,
+    #[error("a pipe, a device or a folder; save the table as a file, and name that")]
+    NotAFile,
+    #[error(
+        "this row is over the limit of {} MiB; close any open quote, or write the matrix as pairs",
+        MAX_PIECE_BYTES >> 20
+    )]
+    RowTooLong,
     #[error(
         "not a kind of file that morphrank reads; give a run folder, a Major folder, or a file \
          ending in .csv, .tsv, .xml (PIT) or .json (Stryker)"

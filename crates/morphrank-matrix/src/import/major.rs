@@ -1,13 +1,13 @@
 //! The folder of files that the Major mutation framework writes.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::read_to_string;
 use std::path::Path;
 
 use super::csv::{Record, Records};
 use super::names::distinct;
-use super::{Format, ImportError, Imported, Problem, nameless_kills_warning, open};
-use crate::{KillMatrix, MatrixRow};
+use super::{Format, ImportError, Imported, Problem, nameless_kills_warning};
+use crate::matrix::check_limit;
+use crate::{KillMatrix, MAX_CELLS, MAX_MUTANTS, MAX_RELATIONS, MatrixRow, limited};
 
 pub(super) const KILL_MAP: &str = "killMap.csv";
 const TEST_MAP: &str = "testMap.csv";
@@ -16,6 +16,9 @@ const COVERAGE: &str = "covMap.csv";
 const OPERATORS: &str = "operators.csv";
 const LOG: &str = "mutants.log";
 const TRIGGERS: &str = "trigger_tests.txt";
+
+/// Of the log and the trigger tests, which are read whole.
+const MAX_TEXT_MIB: u64 = 4096;
 
 type Mutants = BTreeMap<u64, MatrixRow>;
 
@@ -121,7 +124,11 @@ impl Tests {
             tests
                 .numbers_and_names
                 .push((number.to_string(), cells.join(",")));
-            Ok(())
+            Ok(check_limit(
+                tests.indexes.len(),
+                MAX_RELATIONS,
+                "relations",
+            )?)
         })?;
         Ok(tests)
     }
@@ -133,18 +140,22 @@ impl Tests {
             .lines()
             .filter_map(|line| line.strip_prefix(marker))
             .map(str::trim);
+        let mut by_name: HashMap<&str, Vec<u32>> = HashMap::new();
+        for (index, (_, name)) in (0..).zip(&self.numbers_and_names) {
+            by_name.entry(name).or_default().push(index);
+        }
         let mut found = Vec::new();
         for name in names.filter(|name| !name.is_empty()) {
-            let before = found.len();
             // Defects4J writes `Class::method` for Major's `Class[method]`.
             let alias = name.replacen("::", "[", 1) + "]";
-            let tests = (0..).zip(&self.numbers_and_names);
-            found.extend(
-                tests
-                    .filter(|(_, test)| test.1 == name || test.1 == alias)
-                    .map(|(index, _)| index),
-            );
-            if found.len() == before {
+            let mut is_known = false;
+            for name in [name, &alias] {
+                if let Some(tests) = by_name.get_mut(name) {
+                    found.append(tests);
+                    is_known = true;
+                }
+            }
+            if !is_known {
                 warnings.push(format!(
                     "{TRIGGERS} names {name}, which is not in {TEST_MAP}"
                 ));
@@ -161,7 +172,7 @@ fn each_pair(
     mutants: &mut Mutants,
     mut visit: impl FnMut(&mut MatrixRow, u32, &str),
 ) -> Result<(), ImportError> {
-    let expected = "TestNo,MutantNo";
+    let (expected, mut pairs) = ("TestNo,MutantNo", 0);
     each_row(path, expected, |number, record| {
         let test = *tests
             .indexes
@@ -171,8 +182,9 @@ fn each_pair(
             .cell(1)
             .parse()
             .map_err(|_| Problem::NotMajor { expected })?;
-        visit(row_of(mutants, mutant), test, record.cell(2));
-        Ok(())
+        visit(row_of(mutants, mutant)?, test, record.cell(2));
+        pairs += 1;
+        Ok(check_limit(pairs, MAX_CELLS, "cells")?)
     })
 }
 
@@ -181,7 +193,7 @@ fn add_survivors(path: &Path, mutants: &mut Mutants) -> Result<usize, ImportErro
     let mut nameless_kills = 0;
     each_row(path, "MutantNo,Verdict", |number, record| {
         let detected = matches!(record.cell(1), "FAIL" | "TIME" | "EXC");
-        nameless_kills += usize::from(row_of(mutants, number).killers.is_empty() && detected);
+        nameless_kills += usize::from(row_of(mutants, number)?.killers.is_empty() && detected);
         Ok(())
     })?;
     Ok(nameless_kills)
@@ -202,10 +214,10 @@ fn label_from_log(log: &str, mutants: &mut Mutants) {
     }
 }
 
-fn row_of(mutants: &mut Mutants, number: u64) -> &mut MatrixRow {
-    mutants
-        .entry(number)
-        .or_insert_with(|| MatrixRow::new(number.to_string(), Vec::new()))
+fn row_of(mutants: &mut Mutants, number: u64) -> Result<&mut MatrixRow, Problem> {
+    check_limit(mutants.len(), MAX_MUTANTS, "mutants")?;
+    let new = || MatrixRow::new(number.to_string(), Vec::new());
+    Ok(mutants.entry(number).or_insert_with(new))
 }
 
 /// Visits each row under the header, with the number that it starts with.
@@ -230,5 +242,5 @@ fn each_row(
 }
 
 fn read_text(path: &Path) -> Result<String, ImportError> {
-    read_to_string(open(path)?).map_err(|error| Problem::Io(error).in_file(path))
+    limited::read_to_string(path, MAX_TEXT_MIB).map_err(|error| Problem::Io(error).in_file(path))
 }

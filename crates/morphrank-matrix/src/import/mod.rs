@@ -4,6 +4,7 @@ mod csv;
 mod error;
 mod major;
 mod names;
+mod piecewise;
 mod pit;
 mod stryker;
 
@@ -162,11 +163,12 @@ fn without(matrix: KillMatrix, drop: &[String]) -> Result<KillMatrix, Problem> {
 }
 
 fn open(path: &Path) -> Result<File, ImportError> {
-    let checked = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
-    match checked {
-        Ok((..=MAX_FILE_BYTES, file)) => Ok(file),
-        Ok(_) => Err(Problem::FileTooLarge.in_file(path)),
-        Err(error) => Err(Problem::Io(error).in_file(path)),
+    let unreadable = |error| Problem::Io(error).in_file(path);
+    match path.metadata().map_err(unreadable)? {
+        // A file is read more than once, and a pipe would be empty the second time.
+        found if !found.is_file() => Err(Problem::NotAFile.in_file(path)),
+        found if found.len() > MAX_FILE_BYTES => Err(Problem::FileTooLarge.in_file(path)),
+        _ => File::open(path).map_err(unreadable),
     }
 }
 

@@ -30,12 +30,19 @@ impl Names {
 
 /// Tests are told apart by id, so two may share a name. Those get ` #ID` after it.
 pub(super) fn distinct(ids_and_names: &[(String, String)]) -> Vec<String> {
-    let mut seen = HashSet::new();
+    let (mut seen, mut made) = (HashSet::new(), HashSet::new());
     let names = ids_and_names.iter().map(|(_, name)| name);
     let shared: HashSet<&String> = names.filter(|name| !seen.insert(*name)).collect();
-    let qualify = |(id, name): &(String, String)| match shared.contains(name) {
-        true => format!("{name} #{id}"),
-        false => name.clone(),
+    let qualify = |(id, name): &(String, String)| {
+        let mut name = name.clone();
+        if shared.contains(&name) {
+            // Another test may be called just that.
+            name += &format!(" #{id}");
+            while seen.contains(&name) || !made.insert(name.clone()) {
+                name += &format!(" #{id}");
+            }
+        }
+        name
     };
     ids_and_names.iter().map(qualify).collect()
 }

@@ -1,6 +1,6 @@
 //! PIT's `mutations.xml`, written with `fullMutationMatrix`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::BufReader;
 use std::path::Path;
 
@@ -9,19 +9,32 @@ use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 
 use super::names::Names;
+use super::piecewise::{MAX_PIECE_BYTES, Piecewise};
 use super::{Format, ImportError, Imported, Problem, nameless_kills_warning, open};
+use crate::matrix::Tally;
 use crate::{KillMatrix, MatrixRow, MutantLabel};
 
+/// PIT's own elements lie four deep.
+const MAX_DEPTH: usize = 64;
+
 pub(super) fn read(path: &Path) -> Result<Imported, ImportError> {
-    let mut reader = Reader::from_reader(BufReader::new(open(path)?));
+    let mut reader = Reader::from_reader(BufReader::new(Piecewise::new(open(path)?)));
     reader.config_mut().expand_empty_elements = true;
     let mut report = Report::default();
     let mut buffer = Vec::new();
     while !report.complete {
         buffer.clear();
         let event = reader.read_event_into(&mut buffer).map_err(not_pit);
-        event
-            .and_then(|event| report.take(event))
+        let taken = event.and_then(|event| report.take(event));
+        let file = reader.get_mut().get_mut();
+        if file.is_too_long() {
+            let problem = format!("one element is over {} MiB", MAX_PIECE_BYTES >> 20);
+            return Err(not_pit(problem).in_file(path));
+        }
+        if report.depth <= 1 && report.text.is_empty() {
+            file.begin_piece();
+        }
+        taken
             .map_err(|problem| problem.at_byte(path, reader.buffer_position().saturating_sub(1)))?;
     }
     report.finish().map_err(|problem| problem.in_file(path))
@@ -35,6 +48,7 @@ fn not_pit(cause: impl ToString) -> Problem {
 struct Report {
     started: bool,
     complete: bool,
+    depth: usize,
     /// The text since the last tag.
     text: String,
     /// The children of the open `<mutation>`. Repeated ones are joined by commas.
@@ -42,6 +56,7 @@ struct Report {
     status: String,
     tests: Names,
     rows: Vec<MatrixRow>,
+    tally: Tally,
     nameless_kills: usize,
 }
 
@@ -52,7 +67,7 @@ impl Report {
             Event::Text(text) => self.text.push_str(&text),
             Event::CData(text) => self.text.push_str(&text),
             Event::GeneralRef(reference) => self.text.push_str(&resolve(&reference)),
-            Event::End(tag) => self.close_element(tag.name().as_ref()),
+            Event::End(tag) => self.close_element(tag.name().as_ref())?,
             Event::Eof => return Err(not_pit("it ends before </mutations>")),
             _ => {}
         }
@@ -61,6 +76,10 @@ impl Report {
 
     fn open_element(&mut self, tag: &BytesStart) -> Result<(), Problem> {
         self.text.clear();
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            return Err(not_pit(format!("elements nest over {MAX_DEPTH} deep")));
+        }
         match tag.name().as_ref() {
             "mutations" => self.started = true,
             other if !self.started => {
@@ -81,11 +100,12 @@ impl Report {
         Ok(())
     }
 
-    fn close_element(&mut self, name: &str) {
+    fn close_element(&mut self, name: &str) -> Result<(), Problem> {
+        self.depth = self.depth.saturating_sub(1);
         match name {
             "mutations" => self.complete = true,
             "mutation" if self.status == "NON_VIABLE" => {}
-            "mutation" => self.add_row(),
+            "mutation" => self.add_row()?,
             _ => {
                 let field = self.fields.entry(name.to_owned()).or_default();
                 if !field.is_empty() {
@@ -95,9 +115,10 @@ impl Report {
             }
         }
         self.text.clear();
+        Ok(())
     }
 
-    fn add_row(&mut self) {
+    fn add_row(&mut self) -> Result<(), Problem> {
         let field = |name| self.fields.get(name).map_or("", String::as_str);
         let mut tests = |name| -> Vec<u32> {
             test_names(field(name))
@@ -120,7 +141,7 @@ impl Report {
         ]
         .map(field);
         let function = format!("{class}.{method}{descriptor}");
-        self.rows.push(MatrixRow {
+        let row = MatrixRow {
             label: MutantLabel {
                 id: format!("{function}:{mutator}:{indexes}"),
                 operator: mutator.rsplit('.').next().unwrap_or(mutator).to_owned(),
@@ -130,7 +151,10 @@ impl Report {
             reached_by: Some(reached_by),
             // A failed assertion and an exception are both KILLED.
             crash_only: None,
-        });
+        };
+        self.tally.add(&row, self.tests.len())?;
+        self.rows.push(row);
+        Ok(())
     }
 
     fn finish(self) -> Result<Imported, Problem> {
@@ -141,12 +165,10 @@ impl Report {
             ));
         }
         let mut warnings = Vec::from_iter(nameless_kills_warning(self.nameless_kills));
-        let is_whole_class = |test: &&String| {
-            !test.contains(['(', '['])
-                && tests
-                    .iter()
-                    .any(|other| other.ends_with(&format!("({test})")))
-        };
+        let classes: HashSet<&str> = (tests.iter())
+            .filter_map(|test| Some(test.strip_suffix(')')?.rsplit_once('(')?.1))
+            .collect();
+        let is_whole_class = |test: &&String| !test.contains('[') && classes.contains(&***test);
         if let Some(class) = tests.iter().find(is_whole_class) {
             warnings.push(format!(
                 "some kills name only a test class, such as {class}; each such class is a relation of its own"

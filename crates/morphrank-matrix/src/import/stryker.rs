@@ -9,6 +9,7 @@ use serde::de::IgnoredAny;
 
 use super::names::{Names, distinct};
 use super::{Format, ImportError, Imported, Problem, nameless_kills_warning, open};
+use crate::matrix::Tally;
 use crate::{KillMatrix, MatrixRow, MutantLabel};
 
 const FULL_MATRIX: &str = "run Stryker with coverageAnalysis \"perTest\" and disableBail";
@@ -103,7 +104,7 @@ fn convert(report: Report) -> Result<Imported, Problem> {
         .values()
         .flat_map(|f| &f.mutants)
         .any(|m| m.covered_by.is_some());
-    let mut rows = Vec::new();
+    let (mut rows, mut tally) = (Vec::new(), Tally::default());
     let mut nameless_kills = 0;
     let mut unknown_statuses = BTreeSet::new();
     for (file, SourceFile { mutants }) in files {
@@ -129,7 +130,7 @@ fn convert(report: Report) -> Result<Imported, Problem> {
             if has_reach && mutant.is_static == Some(true) {
                 reached_by.extend(0..names.len() as u32);
             }
-            rows.push(MatrixRow {
+            let row = MatrixRow {
                 // The schema knows no functions; a file is the nearest thing that holds them whole.
                 label: MutantLabel {
                     id: format!("{file}:{}", mutant.id.text()),
@@ -139,7 +140,9 @@ fn convert(report: Report) -> Result<Imported, Problem> {
                 killers,
                 reached_by: has_reach.then_some(reached_by),
                 crash_only: None,
-            });
+            };
+            tally.add(&row, ids.len())?;
+            rows.push(row);
         }
     }
     if ids.len() == 0 {

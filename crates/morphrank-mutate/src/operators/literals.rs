@@ -2,11 +2,17 @@
 
 use syn::{ExprLit, Lit};
 
+use super::numbers::Kind;
 use super::{Change, Node};
 use crate::Operator;
 use crate::syntax::bytes;
 
 pub(super) fn changes(node: &Node<'_>, literal: &ExprLit) -> Vec<Change> {
+    // rustc would reject it, and after a new number it might not even be a token, as in `0out`.
+    let suffix = literal.lit.suffix();
+    if !suffix.is_empty() && Kind::named(suffix).is_none() {
+        return Vec::new();
+    }
     let values: Vec<String> = match &literal.lit {
         _ if node.surroundings.in_table() => Vec::new(),
         Lit::Bool(it) => vec![(!it.value).to_string()],

@@ -130,7 +130,8 @@ impl<'a> Walk<'a> {
             .condition_numbers
             .entry(conjunction)
             .or_insert_with_key(|conjunction| {
-                self.conditions.push(conjunction.clone());
+                // It is repeated inside lines, and may hold a string of several.
+                self.conditions.push(crate::flatten::flatten(conjunction));
                 self.conditions.len() - 1
             })
     }

@@ -196,7 +196,8 @@ fn store_file(path: &Path) -> Option<PathBuf> {
 
 fn read_findings(file: &Path, ranking: &Ranking) -> Result<Findings> {
     let shown = file.display();
-    let text = fs::read_to_string(file).with_context(|| format!("cannot read {shown}"))?;
+    let text = morphrank_matrix::limited::read_to_string(file, 1024)
+        .with_context(|| format!("cannot read {shown}"))?;
     let findings = Findings::from_json(&text)
         .with_context(|| format!("{shown} is not from `morphrank experiment`"))?;
     if !findings.fit(ranking) {

@@ -6,7 +6,7 @@ use crate::support::{Fixture, Printed, assert_contains};
 fn list_with_module(source: &str) -> Printed {
     let fixture = Fixture::library("mod big;\nfn twice(n: u32) -> u32 { n << 1 }");
     fixture.write("src/big.rs", source);
-    fixture.morphrank(&["list", "--operators=SOR"]).succeeded()
+    fixture.capped(&["list", "--operators=SOR"]).succeeded()
 }
 
 #[track_caller]
@@ -33,6 +33,9 @@ fn nested(open: &str, close: &str, depth: usize) -> String {
 
 #[test]
 fn a_file_over_32_mib_is_named_and_skipped() {
+    let code = nested("", "", 0) + "//";
+    let at_limit = code.clone() + &"a".repeat((32 << 20) - code.len());
+    assert_contains(&list_with_module(&at_limit).stdout, "in deep");
     assert_skipped(&" ".repeat((32 << 20) + 1), "it is over 32 MiB");
 }
 

@@ -112,6 +112,27 @@ impl Fixture {
         command
     }
 
+    /// The same, with 1 GiB of memory.
+    pub fn capped_command(&self, arguments: &[&str]) -> Command {
+        let (plain, mut shell) = (self.command(arguments), Command::new("sh"));
+        let variables = plain
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?)));
+        shell
+            .args(["-c", r#"ulimit -d 1048576 && exec "$@""#, "sh"])
+            .arg(plain.get_program())
+            .args(arguments)
+            .current_dir(self.path(""))
+            .envs(variables)
+            // The stack of each thread counts.
+            .env("RAYON_NUM_THREADS", "2");
+        shell
+    }
+
+    pub fn capped(&self, arguments: &[&str]) -> Printed {
+        Printed::by(&mut self.capped_command(arguments))
+    }
+
     /// `line` is the arguments, separated by spaces.
     pub fn git(&self, folder: &str, line: &str) -> String {
         let mut git = Command::new("git");

@@ -7,6 +7,7 @@ use csv::{ReaderBuilder, StringRecord};
 
 use super::cells::{is_text, result};
 use crate::import::error::line_at;
+use crate::import::piecewise::Piecewise;
 use crate::import::{ImportError, Problem, open};
 
 /// The delimiter and the header are judged from this many rows.
@@ -47,7 +48,7 @@ impl Record {
 /// The rows of a file that are not empty.
 pub struct Records<'a> {
     pub path: &'a Path,
-    reader: csv::Reader<File>,
+    reader: csv::Reader<Piecewise<File>>,
 }
 
 impl<'a> Records<'a> {
@@ -59,16 +60,20 @@ impl<'a> Records<'a> {
             .flexible(true);
         Ok(Self {
             path,
-            reader: builder.from_reader(open(path)?),
+            reader: builder.from_reader(Piecewise::new(open(path)?)),
         })
     }
 
     /// Fills `record` with the next row; false at the end.
     pub fn read(&mut self, record: &mut Record) -> Result<bool, ImportError> {
         loop {
+            self.reader.get_mut().begin_piece();
             match self.reader.read_record(&mut record.0) {
                 Ok(true) if record.cells().all(str::is_empty) => {}
                 Ok(found) => return Ok(found),
+                Err(_) if self.reader.get_ref().is_too_long() => {
+                    return Err(Problem::RowTooLong.at_byte(self.path, record.offset()));
+                }
                 Err(error) => {
                     return Err(match error.position() {
                         Some(position) => Problem::NotUtf8.at_byte(self.path, position.byte()),

@@ -1,6 +1,5 @@
 //! The flags of `check` for learned oracles, and the file in which their models are kept.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -72,8 +71,8 @@ impl ModelFlags {
 fn read(path: &Path) -> Result<Vec<FittedOracle>> {
     let shown = path.display();
     let foreign = || format!("{shown} is not a file that `check --save-models` wrote");
-    let text =
-        fs::read_to_string(path).with_context(|| format!("cannot read {shown} (as UTF-8 text)"))?;
+    let text = morphrank_matrix::limited::read_to_string(path, 256)
+        .with_context(|| format!("cannot read {shown} (as UTF-8 text)"))?;
     let file: Value =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).with_context(foreign)?;
     if file["format"] != FORMAT {
