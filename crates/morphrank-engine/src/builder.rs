@@ -1,12 +1,14 @@
 //! Gives the binaries that a step needs. Each build takes the place of the one before.
 
-use std::sync::{Mutex, PoisonError};
+use std::fs;
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use morphrank_mutate::Mutation;
 
 use crate::cargo::{Build, Cargo, LONGEST_BUILD, Source, TestBinary};
 use crate::cells::{Binaries, Pool};
+use crate::platform::force_remove;
 use crate::switched::Switched;
 use crate::{Error, Result};
 
@@ -22,6 +24,8 @@ pub(crate) struct Builder<'a> {
     pub switched: &'a Switched,
     /// The kind of the last build.
     last: Mutex<Source>,
+    /// The switched binaries, under names that later builds leave alone.
+    kept: OnceLock<Vec<TestBinary>>,
 }
 
 impl<'a> Builder<'a> {
@@ -32,6 +36,7 @@ impl<'a> Builder<'a> {
             pool,
             switched,
             last: Mutex::new(Source::Switched),
+            kept: OnceLock::new(),
         }
     }
 
@@ -57,6 +62,30 @@ impl<'a> Builder<'a> {
             }
         }
         self.adopt(self.switched.binaries.clone(), true)
+    }
+
+    /// Keeps the switched binaries, if they are still there and the file system has links.
+    pub fn keep(&self) {
+        let link = |binary: &TestBinary| {
+            let (mut kept, path) = (binary.clone(), &binary.launch.binary);
+            kept.launch.binary =
+                path.with_file_name(format!("kept-{}", path.file_name()?.display()));
+            force_remove(&kept.launch.binary).ok()?;
+            fs::hard_link(path, &kept.launch.binary).ok()?;
+            Some(kept)
+        };
+        if *self.last.lock().unwrap_or_else(PoisonError::into_inner) != Source::Plain
+            && self.kept.get().is_none()
+            && let Some(all) = self.switched.binaries.iter().map(link).collect()
+        {
+            self.kept.get_or_init(|| all);
+        }
+    }
+
+    /// The sources, and the programs that tests start, stay those of the last build.
+    pub fn kept(&self) -> Result<Option<Binaries>> {
+        let kept = self.kept.get();
+        kept.map(|all| self.adopt(all.clone(), true)).transpose()
     }
 
     pub fn unmutated(&self) -> Result<Binaries> {

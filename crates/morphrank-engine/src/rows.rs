@@ -94,12 +94,12 @@ impl<'a> RowFiller<'a> {
             if self.settings.first_kill
                 && !matches!(
                     answer.ending,
-                    Ending::Passed | Ending::OutOfFuel | Ending::Spoilt(_)
+                    Ending::Passed | Ending::OutOfFuel | Ending::Endless | Ending::Spoilt(_)
                 )
             {
                 answers
                     .iter_mut()
-                    .for_each(|it| drop(it.take_if(|it| it.ending == Ending::OutOfFuel)));
+                    .for_each(|it| drop(it.take_if(|it| it.ending.is_by_fuel())));
                 answers[at] = Some(answer);
                 return self.cells(worker, reached, answers);
             }
@@ -181,7 +181,12 @@ impl<'a> RowFiller<'a> {
                 .iter()
                 .zip(&mut answers)
                 .filter_map(|(column, it)| Some((column, it.as_mut()?)));
-            for (&column, answer) in ran.filter(|(_, it)| it.ending == suspicion) {
+            for (&column, answer) in ran {
+                if answer.ending == Ending::Endless && suspicion == Ending::OutOfFuel {
+                    break;
+                } else if answer.ending != suspicion {
+                    continue;
+                }
                 let again = self.run(worker, column, relax)?;
                 match again.ending {
                     Ending::OutOfTime => break,
@@ -244,7 +249,9 @@ impl<'a> RowFiller<'a> {
                     (Outcome::Killed(*cause), Some(detail.clone()))
                 }
                 Some(Ending::Spoilt(reason)) => (Outcome::Error, Some(reason.clone())),
-                Some(Ending::OutOfFuel | Ending::OutOfTime) => (Outcome::Killed(Cause::Hang), None),
+                Some(Ending::OutOfFuel | Ending::Endless | Ending::OutOfTime) => {
+                    (Outcome::Killed(Cause::Hang), None)
+                }
             };
             if let Some(answer) = answer.filter(|it| it.case.is_some() && outcome.is_kill()) {
                 let column = &self.columns[relation as usize];

@@ -138,12 +138,13 @@ impl<'a> Schedule<'a> {
             self.progress.step();
             Ok(Some(row))
         })?;
+        let last = open.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let killers: Vec<&Column> = columns.iter().filter(|it| it.test.shares_state()).collect();
+        let others = last.killers(columns).filter(|it| !it.test.shares_state());
+        let killers = [killers, others.collect()].concat();
         self.pool
-            .map(columns, |worker, column| column.recheck(worker, binaries))?;
-        self.commit(
-            shared,
-            &open.into_inner().unwrap_or_else(PoisonError::into_inner),
-        )?;
+            .map(&killers, |worker, it| it.recheck(worker, binaries))?;
+        self.commit(shared, &last)?;
         for (job, cells) in jobs.iter().zip(filled) {
             cells.into_iter().for_each(|cells| draw.set(job, cells));
         }
@@ -157,7 +158,8 @@ impl<'a> Schedule<'a> {
         }
         self.progress
             .phase("building mutants alone", Some(mutants.len()));
-        // Here a check costs a build, as a row does.
+        self.builder.keep();
+        // Here a check may cost a build, as a row does.
         for lot in mutants.chunks(CHECK_RATIO as usize) {
             let mut batches: Vec<Batch<'_>> = draws.iter().map(|_| Batch::new()).collect();
             for jobs in lot.iter().take_while(|_| self.may_start_a_row()) {
@@ -169,11 +171,7 @@ impl<'a> Schedule<'a> {
                 .zip(&*draws)
                 .flat_map(|(it, draw)| it.killers(&draw.table.columns));
             let killers: Vec<&Column> = killers.collect();
-            if !killers.is_empty() {
-                let binaries = self.builder.unmutated()?;
-                self.pool
-                    .map(&killers, |worker, it| it.recheck(worker, &binaries))?;
-            }
+            self.recheck_after_builds(killers)?;
             for (draw, batch) in draws.iter_mut().zip(batches) {
                 self.commit(draw, &batch)?;
                 batch
@@ -181,6 +179,25 @@ impl<'a> Schedule<'a> {
                     .into_iter()
                     .for_each(|row| draw.set(row.job, row.cells));
             }
+        }
+        Ok(())
+    }
+
+    /// The binaries from before spare a build, unless one of `killers` fails in them.
+    fn recheck_after_builds(&self, mut killers: Vec<&Column>) -> Result<()> {
+        if !killers.is_empty()
+            && let Some(binaries) = self.builder.kept()?
+        {
+            let failures = self.pool.map(&killers, |worker, it| {
+                it.unmutated_failure(worker, &binaries)
+            })?;
+            let failing = killers.iter().zip(failures).filter(|it| it.1.is_some());
+            killers = failing.map(|it| *it.0).collect();
+        }
+        if !killers.is_empty() {
+            let binaries = self.builder.unmutated()?;
+            self.pool
+                .map(&killers, |worker, it| it.recheck(worker, &binaries))?;
         }
         Ok(())
     }

@@ -24,6 +24,10 @@ pub fn serve() {
 
 /// Gives the next case its own fuel; 0 is no limit.
 pub fn begin_case(case: u32, fuel: u64) {
+    #[cfg(target_os = "linux")]
+    if crate::endless::is_the_copy() {
+        crate::endless::give_up();
+    }
     if let Some(slot) = slot() {
         slot.case.store(case, Relaxed);
         slot.fuel.store(0, Relaxed);

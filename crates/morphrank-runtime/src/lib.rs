@@ -12,6 +12,10 @@ pub mod cases;
 pub mod counts;
 #[cfg(feature = "linked")]
 mod either;
+#[cfg(all(feature = "linked", target_os = "linux"))]
+mod endless;
+#[cfg(feature = "linked")]
+mod fuel;
 #[cfg(all(
     feature = "linked",
     target_os = "linux",
@@ -21,6 +25,8 @@ mod either;
 mod interpose;
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(all(feature = "linked", target_os = "linux"))]
+mod procfs;
 #[cfg(target_os = "linux")]
 mod server;
 mod slot;
@@ -49,7 +55,10 @@ use windows as system;
 
 /// This crate's files, by name.
 #[cfg(not(feature = "linked"))]
-pub const SOURCES: [(&str, &str); 12] = [
+pub const SOURCES: [(&str, &str); 15] = [
+    ("endless.rs", include_str!("endless.rs")),
+    ("fuel.rs", include_str!("fuel.rs")),
+    ("procfs.rs", include_str!("procfs.rs")),
     ("cases.rs", include_str!("cases.rs")),
     ("either.rs", include_str!("either.rs")),
     ("counts.rs", include_str!("counts.rs")),

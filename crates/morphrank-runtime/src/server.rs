@@ -46,29 +46,13 @@ pub fn serve(slot: &Slot) {
 /// Like [`serve`], but ends the process unheard if it has more threads than `known`. A child would
 /// lack them, and wait for ever for their work or their locks.
 #[cfg(feature = "linked")]
-pub(crate) fn serve_if_alone(slot: &Slot, known: u32) {
-    if count_threads() > known {
+pub(crate) fn serve_if_alone(slot: &Slot, known: u64) {
+    if crate::procfs::Status::read().threads > known {
         slot.has_threads.store(1, Relaxed);
         linux::exit(0);
     }
     serve(slot);
-}
-
-/// 0 if the system does not tell.
-#[cfg(feature = "linked")]
-fn count_threads() -> u32 {
-    let mut line = [0u8; 1024];
-    // SAFETY: the path ends in NUL, `line` is as long as stated, and the descriptor is our own.
-    unsafe {
-        let file = linux::open(b"/proc/self/stat\0".as_ptr().cast(), linux::O_RDONLY);
-        linux::read(file, line.as_mut_ptr().cast(), line.len());
-        linux::close(file);
-    }
-    // The count is the 18th field after the program's name, which may itself hold any byte.
-    let fields = line.rsplit(|&byte| byte == b')').next().unwrap_or_default();
-    let digits = fields.split(|&byte| byte == b' ').nth(18);
-    let add = |count: u32, digit: &u8| count * 10 + u32::from(digit - b'0');
-    digits.unwrap_or_default().iter().fold(0, add)
+    crate::endless::note_cell();
 }
 
 /// Gives the programs that this thread starts the same addresses on every run, where the system

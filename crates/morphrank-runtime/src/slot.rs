@@ -9,6 +9,9 @@ pub const SERVE_VARIABLE: &str = "MORPHRANK_SERVE";
 pub const MAGIC: u64 = u64::from_ne_bytes(*b"morphrnk");
 pub const MAX_SITES: usize = 1 << 24;
 pub const NO_SITE: u32 = u32::MAX;
+/// The values of [`Slot::out_of_fuel`], apart from 0.
+pub const FUEL_SPENT: u32 = 1;
+pub const PROVED_ENDLESS: u32 = 2;
 
 /// The engine writes a request and sends the server a byte. The server runs one cell, writes the
 /// results and sends a byte back. That exchange orders the accesses, so they are relaxed. With no

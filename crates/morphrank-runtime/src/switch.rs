@@ -3,7 +3,7 @@
 use core::ptr::null_mut;
 use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-use crate::Slot;
+use crate::{fuel, Slot};
 
 static SLOT: AtomicPtr<Slot> = AtomicPtr::new(null_mut());
 
@@ -54,9 +54,7 @@ pub fn tick() {
     let Some(slot) = slot() else { return };
     let used = slot.fuel.load(Relaxed) + 1;
     slot.fuel.store(used, Relaxed);
-    if used > slot.fuel_limit.load(Relaxed).wrapping_sub(1) {
-        // Not a panic, which `should_panic` or `catch_unwind` would swallow.
-        slot.out_of_fuel.store(1, Relaxed);
-        crate::system::exit(1)
+    if used > fuel::usual(slot.fuel_limit.load(Relaxed)) {
+        fuel::burn_unusual(slot);
     }
 }

@@ -10,9 +10,9 @@ use crate::{Slot, MAGIC};
 const INHERITED_FD: c_int = 249;
 
 const O_RDWR: c_int = 2;
-const PROT_READ_WRITE: c_int = 3;
+pub const PROT_READ_WRITE: c_int = 3;
 const MAP_SHARED: c_int = 1;
-const ITIMER_PROF: c_int = 2;
+pub const ITIMER_PROF: c_int = 2;
 const RLIMIT_FSIZE: c_int = 1;
 const RLIMIT_DATA: c_int = 2;
 const RLIMIT_STACK: c_int = 3;
@@ -24,7 +24,7 @@ extern "C" {
     pub fn dup2(old: c_int, new: c_int) -> c_int;
     pub fn getenv(name: *const c_char) -> *const c_char;
     fn pread(fd: c_int, buffer: *mut c_void, count: usize, offset: c_long) -> isize;
-    fn mmap(
+    pub fn mmap(
         at: *mut c_void,
         len: usize,
         prot: c_int,
@@ -36,8 +36,8 @@ extern "C" {
     fn _exit(status: c_int) -> !;
     fn getrlimit(resource: c_int, limits: *mut [c_ulong; 2]) -> c_int;
     fn setrlimit(resource: c_int, limits: *const [c_ulong; 2]) -> c_int;
-    fn setitimer(which: c_int, new: *const [c_long; 4], old: *mut c_void) -> c_int;
-    fn munmap(at: *mut c_void, len: usize) -> c_int;
+    pub fn setitimer(which: c_int, new: *const [c_long; 4], old: *mut c_void) -> c_int;
+    pub fn munmap(at: *mut c_void, len: usize) -> c_int;
     #[cfg(feature = "linked")]
     fn usleep(micros: u32) -> c_int;
 }

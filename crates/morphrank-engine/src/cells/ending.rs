@@ -13,6 +13,8 @@ pub(crate) enum Ending {
     Ignored,
     Failed(Cause, String),
     OutOfFuel,
+    /// It came back to an earlier state, and so would never end.
+    Endless,
     OutOfTime,
     /// It failed, but so did the unmutated program afterwards, for this reason.
     Spoilt(String),
@@ -48,6 +50,10 @@ impl Ending {
         }
     }
 
+    pub fn is_by_fuel(&self) -> bool {
+        matches!(self, Self::OutOfFuel | Self::Endless)
+    }
+
     /// Completes "the test ...".
     pub fn describe(&self) -> String {
         match self {
@@ -56,7 +62,7 @@ impl Ending {
             Self::Spoilt(reason) => reason.clone(),
             Self::Failed(Cause::Memory, detail) => format!("{detail} (raise it with --memory)"),
             Self::Failed(_, detail) => detail.lines().take(2).collect::<Vec<_>>().join(" "),
-            Self::OutOfFuel | Self::OutOfTime => {
+            Self::OutOfFuel | Self::Endless | Self::OutOfTime => {
                 "ran out of time (raise the limit with --timeout)".to_owned()
             }
         }

@@ -68,8 +68,7 @@ impl Worker<'_> {
             }
             // The harness stops early after a panic, so an order that ends the process in any
             // other way is blamed only once it is the first.
-            let was_cut_off =
-                answers.len() == answered || matches!(attempt.ending, Ending::OutOfFuel);
+            let was_cut_off = answers.len() == answered || attempt.ending.is_by_fuel();
             if was_cut_off && answers.len() < orders.len() {
                 answers.push(answer(replies, attempt.ending, attempt.case));
             }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use morphrank_harness::protocol::{REPLIES_FILE, Task};
 use morphrank_matrix::Cause;
-use morphrank_runtime::NO_SITE;
+use morphrank_runtime::{NO_SITE, PROVED_ENDLESS};
 
 use super::environment::{self, SWITCHED_MAIN_STACK_BYTES};
 use super::resources::Resources;
@@ -195,6 +195,7 @@ impl<'a> Worker<'a> {
                 binary.has_libtest,
                 &self.shop.program.sources,
             ),
+            (_, PROVED_ENDLESS) => Ending::Endless,
             _ => Ending::OutOfFuel,
         };
         let cpu = Duration::from_micros(self.slot.cpu_micros.load(Relaxed));

@@ -82,3 +82,72 @@ fn memory_sets_how_much_a_relation_may_allocate() {
     assert_contains(limited.exclusion("large"), "raise it with --memory");
     assert_eq!(fixture.run(&[LITERAL]).relations(), ["large", "small"]);
 }
+
+/// The mutant makes each test spin for a while, with little or no change to its stack.
+const SPINNERS: &str = r#"
+    use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+    use std::time::{Duration, Instant};
+    const WHILE: Duration = Duration::from_millis(200);
+    pub fn spin(until: &mut dyn FnMut() -> bool) { if false { while !until() {} } }
+
+    #[test] fn on_the_clock() {
+        let (start, done) = (Instant::now(), Box::leak(Box::new(false)));
+        spin(&mut || { *done = start.elapsed() > WHILE; *done })
+    }
+    #[test] fn on_the_heap() {
+        let count = Box::new(AtomicU64::new(0));
+        spin(&mut || count.fetch_add(1, SeqCst) == 500_000)
+    }
+    #[test] fn on_a_thread() {
+        static DONE: AtomicBool = AtomicBool::new(false);
+        std::thread::spawn(|| { std::thread::sleep(WHILE); DONE.store(true, SeqCst) });
+        spin(&mut || DONE.load(SeqCst))
+    }
+    #[test] fn on_a_process() {
+        let mut child = std::process::Command::new("sleep").arg("0.2").spawn().unwrap();
+        spin(&mut || child.try_wait().unwrap().is_some())
+    }
+    #[test] fn on_a_file() {
+        let path = std::env::temp_dir().join("zeros");
+        std::fs::write(&path, [0; 200_000]).unwrap();
+        let mut file = std::fs::File::open(path).unwrap();
+        spin(&mut || std::io::Read::read(&mut file, &mut [0]).unwrap() == 0)
+    }
+    #[test] fn on_a_signal() {
+        static DONE: AtomicBool = AtomicBool::new(false);
+        extern "C" fn ring(_: i32) { DONE.store(true, SeqCst) }
+        unsafe extern "C" { fn signal(_: i32, _: extern "C" fn(i32)); fn ualarm(_: u32, _: u32); }
+        unsafe { signal(14, ring); ualarm(200_000, 0) }
+        spin(&mut || DONE.load(SeqCst))
+    }"#;
+
+#[test]
+fn a_loop_that_something_outside_it_will_end_is_no_hang() {
+    let results = Fixture::library(SPINNERS).run(&[LITERAL, "--timeout=60s"]);
+    results.assert_verdicts("spin", &["replace false with true => survived"]);
+    assert_eq!(results.relations().len(), 6);
+}
+
+/// With no proof the cell would run a second time, to confirm its hang, and then panic.
+#[test]
+fn a_loop_that_repeats_its_state_is_a_hang_without_waiting_for_the_clock() {
+    let witness = "
+        #[test] fn tells() {
+            spin(&mut || {
+                static ONCE: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+                ONCE.get_or_init(|| {
+                    let path = std::env::var(\"WITNESS\").unwrap();
+                    std::fs::create_dir(&path).expect(\"the cell runs only once\");
+                });
+                false
+            })
+        }";
+    let fixture = Fixture::library(&format!("{SPINNERS}{witness}"));
+    let path = fixture.outside().join("witness");
+    let fixture = fixture.with_variable("WITNESS", &path);
+    for optimise in ["--optimise=never", "--optimise=always"] {
+        let results = fixture.run(&[LITERAL, "--relation=tells", "--fresh", optimise]);
+        results.assert_verdicts("spin", &["replace false with true => timeout: tells hang"]);
+        std::fs::remove_dir(&path).unwrap();
+    }
+}

@@ -1,0 +1,233 @@
+//! Proves that a cell will never end, which otherwise takes its whole time limit to find out.
+//!
+//! A copy of the process runs on, cut off from all that could change its course: system calls,
+//! clocks and shared memory. If its registers and its memory come back to an earlier state, so
+//! will the cell's, for ever. When anything is in doubt there is no proof, and the clock decides.
+
+use core::mem::size_of;
+use core::ops::Range;
+use core::ptr::{addr_of, null_mut};
+use core::slice::from_raw_parts;
+use core::sync::atomic::{AtomicI32, AtomicPtr, Ordering::Relaxed};
+
+use crate::linux::{self, c_int, c_long, c_ulong};
+use crate::procfs::{self, Mapping, Status};
+use crate::Slot;
+
+/// The longest cycle that is found, in units of fuel.
+const LONGEST_CYCLE: u64 = 1024;
+/// A proof burns no more fuel than this.
+pub const MOST_STEPS: u64 = 3 * LONGEST_CYCLE;
+const MOST_BYTES: usize = 8 << 20;
+const MOST_REGIONS: usize = 256;
+/// How often the stack may be as before while other memory is not.
+const MOST_NEAR_MISSES: u32 = 8;
+/// For a copy that spins where no fuel is counted.
+const MOST_MICROS: c_long = 50_000;
+const PROVED: c_int = 77;
+
+const SYS_CLONE: c_long = if cfg!(target_arch = "x86_64") {
+    56
+} else {
+    220
+};
+const SYS_EXIT_GROUP: u32 = if cfg!(target_arch = "x86_64") {
+    231
+} else {
+    94
+};
+const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
+const WCLONE: c_int = c_int::MIN;
+const SIGSYS: c_int = 31;
+const PR_SET_DUMPABLE: c_int = 4;
+const PR_SET_SECCOMP: c_int = 22;
+const PR_SET_NO_NEW_PRIVS: c_int = 38;
+
+extern "C" {
+    fn getpid() -> c_int;
+    fn _setjmp(registers: *mut [usize; 64]) -> c_int;
+    fn signal(number: c_int, handler: extern "C" fn(c_int)) -> usize;
+}
+
+/// What the copy keeps, in a mapping that is not compared.
+#[repr(C)]
+struct Watch {
+    slot: Slot,
+    steps: u64,
+    near_misses: u32,
+    is_saved: bool,
+    /// The first is the stack, from the step that is the start of the cycle, if there is one.
+    regions: [Range<usize>; MOST_REGIONS],
+    region_count: usize,
+    stack_floor: usize,
+    saved: [u8; MOST_BYTES],
+}
+
+static WATCH: AtomicPtr<Watch> = AtomicPtr::new(null_mut());
+
+/// The id of the cell's own process. A test may well end an endless one that it has started.
+static CELL: AtomicI32 = AtomicI32::new(0);
+
+fn own_id() -> c_int {
+    // SAFETY: it returns a plain number.
+    unsafe { getpid() }
+}
+
+pub fn note_cell() {
+    CELL.store(own_id(), Relaxed);
+}
+
+pub fn is_the_copy() -> bool {
+    !WATCH.load(Relaxed).is_null()
+}
+
+pub fn give_up() -> ! {
+    linux::exit(1)
+}
+
+/// True if the cell is endless. It also returns in the copy, with false.
+pub fn prove(slot: &Slot) -> bool {
+    let knows_the_calls = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
+    if !knows_the_calls || CELL.load(Relaxed) != own_id() || !is_undisturbed(slot) {
+        return false;
+    }
+    let mut status: c_int = 0;
+    // SAFETY: a clone with no flags is a fork that runs no handler and sends no signal, so the
+    // program cannot notice it. `status` is a local.
+    unsafe {
+        let none: c_long = 0;
+        match linux::syscall(SYS_CLONE, none, none, none, none, none) as c_int {
+            -1 => {}
+            0 => cut_off(slot).unwrap_or_else(|| give_up()),
+            copy => _ = linux::wait4(copy, &mut status, WCLONE, null_mut()),
+        }
+    }
+    status == PROVED << 8
+}
+
+/// Whether no other thread, and no handler of a signal, could end a loop.
+fn is_undisturbed(slot: &Slot) -> bool {
+    // SIGBUS and SIGSEGV, which Rust handles, and the C library's own two.
+    const USUAL_HANDLERS: u64 = 1 << 6 | 1 << 10 | 0b11 << 31;
+    let status = Status::read();
+    let has_libtest = slot.test_name.bytes().next().is_some();
+    // libtest's main thread sleeps until the test's has ended.
+    let is_alone =
+        status.threads == 1 || (status.threads == 2 && has_libtest && status.main_sleeps);
+    is_alone && status.handled_signals & !USUAL_HANDLERS == 0
+}
+
+/// # Safety
+///
+/// Only the copy may call it: it takes memory away that the program may still use.
+#[inline(never)]
+unsafe fn cut_off(slot: &Slot) -> Option<()> {
+    let mut text = [0u8; 1 << 15];
+    let text = procfs::read(b"/proc/self/maps\0", &mut text)?;
+    let (size, flags) = (size_of::<Watch>(), MAP_PRIVATE_ANONYMOUS);
+    let at = linux::mmap(null_mut(), size, linux::PROT_READ_WRITE, flags, -1, 0);
+    // Zeros are a valid `Watch`.
+    let watch = &mut *(at as isize != -1).then_some(at.cast::<Watch>())?;
+    watch.slot.site.store(slot.site.load(Relaxed), Relaxed);
+    watch.slot.arm.store(slot.arm.load(Relaxed), Relaxed);
+    // Every unit of fuel then leads to `step`.
+    watch.slot.fuel_limit.store(1, Relaxed);
+    crate::switch::adopt(&*addr_of!(watch.slot));
+
+    let (here, mut guard_end) = (text.as_ptr() as usize, 0);
+    watch.region_count = 1;
+    for line in text.split(|&it| it == b'\n').filter(|it| !it.is_empty()) {
+        let Mapping { range, mode, name } = Mapping::parse(line)?;
+        if mode == b"---p" {
+            guard_end = range.end;
+        } else if mode.ends_with(b"s") || name.starts_with(b"[v") {
+            // The kernel's clocks are read through `[vdso]` and `[vvar]`, with no system call.
+            linux::munmap(range.start as *mut _, range.len());
+        } else if range.contains(&here) {
+            // What lies below the stack pointer is dead only if the whole mapping is a stack.
+            (range.start == guard_end || name == b"[stack]").then_some(())?;
+            watch.stack_floor = range.start;
+            watch.regions[0] = range;
+        } else if mode.starts_with(b"rw") {
+            *watch.regions.get_mut(watch.region_count)? = range;
+            watch.region_count += 1;
+        }
+    }
+    WATCH.store(watch, Relaxed);
+    forbid_system_calls()
+}
+
+unsafe fn forbid_system_calls() -> Option<()> {
+    #[repr(C)]
+    struct Instruction(u16, u8, u8, u32);
+    #[repr(C)]
+    struct Program(u16, *const Instruction);
+    extern "C" fn on_system_call(_: c_int) {
+        give_up()
+    }
+    // Load the call's number; allow the exit; raise SIGSYS for any other.
+    let filter = [
+        Instruction(0x20, 0, 0, 0),
+        Instruction(0x15, 0, 1, SYS_EXIT_GROUP),
+        Instruction(0x06, 0, 0, 0x7fff_0000),
+        Instruction(0x06, 0, 0, 0x0003_0000),
+    ];
+    let program = Program(filter.len() as u16, filter.as_ptr());
+    let (off, on, as_filter): (c_ulong, c_ulong, c_ulong) = (0, 1, 2);
+    signal(SIGSYS, on_system_call);
+    linux::setitimer(linux::ITIMER_PROF, &[0, 0, 0, MOST_MICROS], null_mut());
+    linux::prctl(PR_SET_DUMPABLE, off);
+    linux::prctl(PR_SET_NO_NEW_PRIVS, on, off, off, off);
+    (linux::prctl(PR_SET_SECCOMP, as_filter, &program) == 0).then_some(())
+}
+
+/// One unit of fuel in the copy. It puts the registers on the stack, to be compared with it.
+#[inline(never)]
+pub fn step() {
+    let mut registers = [0; 64];
+    // SAFETY: the array is longer than a `jmp_buf`, and nothing ever jumps back. Only the copy
+    // gets here, where one thread uses the watch.
+    unsafe {
+        _setjmp(&mut registers);
+        (*WATCH.load(Relaxed)).step(addr_of!(registers) as usize);
+    }
+}
+
+impl Watch {
+    #[inline(never)]
+    unsafe fn step(&mut self, stack_top: usize) {
+        // A count that changed would find its way into unused parts of the stack.
+        self.slot.fuel.store(0, Relaxed);
+        if self.steps == MOST_STEPS || !(self.stack_floor..self.regions[0].end).contains(&stack_top)
+        {
+            give_up();
+        }
+        if self.steps % LONGEST_CYCLE == 0 {
+            (self.regions[0].start, self.is_saved) = (stack_top, false);
+        } else if stack_top == self.regions[0].start {
+            self.save_or_compare().unwrap_or_else(|| give_up());
+        }
+        self.steps += 1;
+    }
+
+    /// Ends the copy if all its memory is as it was saved.
+    unsafe fn save_or_compare(&mut self) -> Option<()> {
+        let mut used = 0;
+        for (number, region) in self.regions.iter().take(self.region_count).enumerate() {
+            let now = from_raw_parts(region.start as *const u8, region.len());
+            let saved = self.saved.get_mut(used..used + now.len())?;
+            used += now.len();
+            if !self.is_saved {
+                saved.copy_from_slice(now);
+            } else if saved != now {
+                self.near_misses += u32::from(number > 0);
+                return (self.near_misses < MOST_NEAR_MISSES).then_some(());
+            }
+        }
+        if self.is_saved {
+            linux::exit(PROVED);
+        }
+        self.is_saved = true;
+        Some(())
+    }
+}
