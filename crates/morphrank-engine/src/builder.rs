@@ -67,6 +67,8 @@ impl<'a> Builder<'a> {
     /// Keeps the switched binaries, if they are still there and the file system has links.
     pub fn keep(&self) {
         let link = |binary: &TestBinary| {
+            // Each build empties the doctests' folder.
+            binary.doctest.is_none().then_some(())?;
             let (mut kept, path) = (binary.clone(), &binary.launch.binary);
             kept.launch.binary =
                 path.with_file_name(format!("kept-{}", path.file_name()?.display()));

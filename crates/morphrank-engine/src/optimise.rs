@@ -35,6 +35,10 @@ pub(crate) fn consider(
                 jobs.iter().map(seconds).sum()
             };
             let cells: f64 = draws.iter().zip(jobs).map(of_draw).sum();
+            let most = settings
+                .time_limit
+                .map(|it| it.as_secs_f64() * settings.jobs as f64);
+            let cells = most.map_or(cells, |most| cells.min(most));
             let build: Duration = builder.switched.compile_times.iter().sum();
             cells * SAVED_SHARE > BUILD_FACTOR * build.as_secs_f64()
         }

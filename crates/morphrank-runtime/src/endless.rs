@@ -109,12 +109,18 @@ pub fn prove(slot: &Slot) -> bool {
 fn is_undisturbed(slot: &Slot) -> bool {
     // SIGBUS and SIGSEGV, which Rust handles, and the C library's own two.
     const USUAL_HANDLERS: u64 = 1 << 6 | 1 << 10 | 0b11 << 31;
-    let status = Status::read();
-    let has_libtest = slot.test_name.bytes().next().is_some();
-    // libtest's main thread sleeps until the test's has ended.
-    let is_alone =
-        status.threads == 1 || (status.threads == 2 && has_libtest && status.main_sleeps);
-    is_alone && status.handled_signals & !USUAL_HANDLERS == 0
+    const MOST_NAPS: usize = 1000;
+    for _ in 0..MOST_NAPS {
+        let status = Status::read();
+        let has_only_libtest = status.threads == 2 && slot.runs_libtest.load(Relaxed) != 0;
+        // libtest's main thread goes to sleep until the test's has ended.
+        if !has_only_libtest || status.main_sleeps {
+            let is_alone = status.threads == 1 || has_only_libtest;
+            return is_alone && status.handled_signals & !USUAL_HANDLERS == 0;
+        }
+        linux::nap();
+    }
+    false
 }
 
 /// # Safety

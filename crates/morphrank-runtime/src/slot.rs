@@ -33,6 +33,8 @@ pub struct Slot {
     /// Reach is recorded for the sites below this.
     pub site_count: AtomicU32,
     pub fixes_entropy: AtomicU32,
+    /// The cell's main thread is libtest's, and runs none of the program.
+    pub runs_libtest: AtomicU32,
     pub fuel_limit: AtomicU64,
     pub cpu_micros_limit: AtomicU64,
     pub wall_millis_limit: AtomicU64,

@@ -177,6 +177,8 @@ impl<'a> Worker<'a> {
             is_declared: test.declared.is_some(),
             request,
         };
+        let runs_libtest = binary.has_libtest && binary.doctest.is_none() && !cell.is_declared;
+        self.slot.runs_libtest.store(runs_libtest.into(), Relaxed);
         let ran = self.start(&cell)?;
         let wall = ran.as_ref().map_or(Duration::ZERO, |(_, _, wall)| *wall);
         let ran = ran.map(|(exit, output, _)| (exit, output));
