@@ -130,6 +130,7 @@ fn a_loop_that_something_outside_it_will_end_is_no_hang() {
 
 /// With no proof the cell would run a second time, to confirm its hang, and then panic.
 #[test]
+#[cfg(target_os = "linux")]
 fn a_loop_that_repeats_its_state_is_a_hang_without_waiting_for_the_clock() {
     let witness = "
         #[test] fn tells() {
@@ -137,7 +138,7 @@ fn a_loop_that_repeats_its_state_is_a_hang_without_waiting_for_the_clock() {
                 static ONCE: std::sync::OnceLock<()> = std::sync::OnceLock::new();
                 ONCE.get_or_init(|| {
                     let path = std::env::var(\"WITNESS\").unwrap();
-                    std::fs::create_dir(&path).expect(\"the cell runs only once\");
+                    std::os::unix::fs::symlink(\"unnoticed\", path).expect(\"the cell runs only once\");
                 });
                 false
             })
@@ -148,6 +149,6 @@ fn a_loop_that_repeats_its_state_is_a_hang_without_waiting_for_the_clock() {
     for optimise in ["--optimise=never", "--optimise=always"] {
         let results = fixture.run(&[LITERAL, "--relation=tells", "--fresh", optimise]);
         results.assert_verdicts("spin", &["replace false with true => timeout: tells hang"]);
-        std::fs::remove_dir(&path).unwrap();
+        std::fs::remove_file(&path).unwrap();
     }
 }
