@@ -83,11 +83,12 @@ fn supervise(slot: &Slot, child: c_int, socket: c_int) {
                 events: linux::POLLIN,
                 returned: 0,
             });
-            linux::poll(watched.as_mut_ptr(), 2, step);
+            let is_whole_step = linux::poll(watched.as_mut_ptr(), 2, step) == 0;
             if linux::wait4(child, &mut status, linux::WNOHANG, &mut usage) != 0 {
                 break;
             }
-            waited += step as u64;
+            // A signal ends the wait early, and so does an exit that a debugger still holds back.
+            waited += if is_whole_step { step as u64 } else { 0 };
             if watched[1].returned != 0 || (limit > 0 && waited >= limit) {
                 slot.out_of_time.store(1, Relaxed);
                 linux::kill(child, linux::SIGKILL);
