@@ -1,5 +1,7 @@
 //! Reads how a test ended from its exit and its output.
 
+use std::path::Path;
+
 use morphrank_matrix::Cause;
 use morphrank_mutate::Sources;
 
@@ -77,10 +79,9 @@ fn failure(output: &str, sources: &Sources) -> Ending {
     let captured = captured.split("\nfailures:\n").next().unwrap_or_default();
     let panic = captured.split_once("panicked at ").map(|(_, rest)| rest);
     let is_in_program = |panic: &str| {
-        let mut place = panic.split(':');
-        let (file, line) = (place.next()?, place.next()?.parse().ok()?);
-        let own = sources.files.iter().find(|it| it.path == file);
-        Some(own.map_or(file.starts_with('/'), |it| it.is_program_line(line)))
+        let (file, line) = place(panic)?;
+        let own = sources.files.iter().find(|it| Path::new(&it.path) == file);
+        Some(own.map_or(file.has_root(), |it| it.is_program_line(line)))
     };
     let cause = if panic.and_then(is_in_program) == Some(true) {
         Cause::Panic
@@ -93,4 +94,27 @@ fn failure(output: &str, sources: &Sources) -> Ending {
         .next()
         .unwrap_or_default();
     Ending::Failed(cause, message.trim().chars().take(LONGEST_DETAIL).collect())
+}
+
+/// The file and the line that `panic` starts with. On Windows the file may hold a colon too.
+fn place(panic: &str) -> Option<(&Path, usize)> {
+    let first = panic.lines().next()?;
+    first.match_indices(':').find_map(|(at, _)| {
+        let line = first[at + 1..].split(':').next()?.parse().ok()?;
+        Some((Path::new(&first[..at]), line))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panics_place_may_start_with_a_drive() {
+        for file in ["src/lib.rs", r"C:\registry\lib.rs"] {
+            let panic = format!("{file}:12:5:\nat 10:30:00");
+            assert_eq!(place(&panic), Some((Path::new(file), 12)));
+        }
+        assert_eq!(place("nowhere\nat 10:30:00"), None);
+    }
 }

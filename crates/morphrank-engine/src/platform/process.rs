@@ -26,7 +26,6 @@ pub(crate) enum Exit {
     Signal(i32),
     OutOfTime,
     /// It took the server with it.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "no server"))]
     ServerLost,
 }
 

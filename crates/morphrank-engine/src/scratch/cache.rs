@@ -67,7 +67,8 @@ fn folder(chosen: Option<&Path>, root: &Path) -> Result<PathBuf> {
     if real.starts_with(root) {
         return Err(inside());
     }
-    Ok(real)
+    // Linkers and `include!` cannot use the `\\?\` paths that are canonical on Windows.
+    Ok(dunce::simplified(&real).to_owned())
 }
 
 /// Removes the builds of programs that are gone, or that nobody has run for long.
