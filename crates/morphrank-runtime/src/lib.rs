@@ -4,7 +4,8 @@
 //! It also compiles [`SOURCES`] with the feature `linked`, and links that into the program.
 
 #![no_std]
-#![expect(unsafe_code, reason = "it calls the C library, with no dependency")]
+// It calls the system, with no dependency. Rust 1.70 has no `expect`.
+#![allow(unsafe_code)]
 
 #[cfg(feature = "linked")]
 pub mod cases;
