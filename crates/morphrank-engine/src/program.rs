@@ -53,6 +53,10 @@ impl Program {
         let root = root.canonicalize().cannot_use("open", root)?;
         let mutated = match &selection.packages[..] {
             [] if selection.whole_workspace => metadata.packages.clone(),
+            // Before 1.71, cargo does not tell its default members.
+            [] if metadata.workspace_default_members.is_missing() => metadata
+                .root_package()
+                .map_or_else(|| metadata.packages.clone(), |it| vec![it.clone()]),
             [] => metadata
                 .workspace_default_packages()
                 .into_iter()
