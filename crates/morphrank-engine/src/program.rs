@@ -249,10 +249,15 @@ fn packages_named(metadata: &Metadata, wanted: &[String], flag: &str) -> Result<
 
 fn with_dependents(metadata: &Metadata, packages: &[Package]) -> Vec<Package> {
     let mut found = packages.to_vec();
+    let patches = patched_folders(metadata.workspace_root.as_std_path());
     let uses = |user: &Package, used: &Package| {
-        user.dependencies
-            .iter()
-            .any(|it| it.path.as_deref() == used.manifest_path.parent())
+        let folder = used.manifest_path.parent();
+        let canonical = folder.and_then(|it| it.canonicalize().ok());
+        let is_patch = canonical.is_some_and(|it| patches.contains(&it));
+        user.dependencies.iter().any(|it| {
+            it.path.as_deref() == folder
+                || (is_patch && *used.name == it.name && it.req.matches(&used.version))
+        })
     };
     while let Some(next) = metadata.packages.iter().find(|candidate| {
         found.iter().all(|it| it.id != candidate.id) && found.iter().any(|it| uses(candidate, it))
@@ -260,6 +265,23 @@ fn with_dependents(metadata: &Metadata, packages: &[Package]) -> Vec<Package> {
         found.push(next.clone());
     }
     found
+}
+
+/// The local packages that `[patch]` puts in the place of a registry's, or a repository's.
+fn patched_folders(root: &Path) -> Vec<PathBuf> {
+    let text = std::fs::read_to_string(root.join("Cargo.toml")).unwrap_or_default();
+    let manifest: toml::Table = text.parse().unwrap_or_default();
+    let sources = manifest.get("patch").and_then(toml::Value::as_table);
+    let sources = sources
+        .into_iter()
+        .flatten()
+        .filter_map(|it| it.1.as_table());
+    let paths = sources
+        .flatten()
+        .filter_map(|it| it.1.get("path")?.as_str());
+    paths
+        .filter_map(|it| root.join(it).canonicalize().ok())
+        .collect()
 }
 
 pub(crate) fn is_library(target: &Target) -> bool {
