@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 from common import ROOT, add_binary_flag, copy_crate, morphrank_binary, output_of, run_info, table_head, table_row
-from timing import conditions, install_cargo_mutants, run_cargo_mutants, run_morphrank
+from timing import conditions, install, run_cargo_mutants, run_morphrank
 
 CASES = 256
 SEED = 1
@@ -78,7 +78,7 @@ def main() -> None:
     add_binary_flag(parser)
     args = parser.parse_args()
     binary = morphrank_binary(args.morphrank)
-    install_cargo_mutants()
+    install("cargo-mutants")
 
     with tempfile.TemporaryDirectory() as temporary:
         folder, jobs = Path(temporary), f"--jobs={args.jobs}"

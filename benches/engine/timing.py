@@ -1,4 +1,4 @@
-"""Runs morphrank and cargo-mutants under a clock, and reads their verdicts."""
+"""Runs morphrank, cargo-mutants and cargo-gamma under a clock, and reads their verdicts."""
 
 import json
 import os
@@ -15,11 +15,17 @@ from typing import NamedTuple
 
 from common import ROOT, output_of
 
-CARGO_MUTANTS_VERSION = "27.1.0"
+VERSIONS = {"cargo-mutants": "27.1.0", "cargo-gamma": "0.4.0"}
 # cargo-mutants has no memory limit of its own, and some mutants allocate without end.
 ADDRESS_SPACE_KIB = 4 << 20
 # cargo-mutants exits with these when mutants were missed or timed out.
 CARGO_MUTANTS_FINISHED = (0, 2, 3)
+# Those of cargo-gamma's operators that cargo-mutants has too.
+GAMMA_OPERATORS = (
+    "fn_value,relational,arith,bitwise,shift,assign,logical.and_to_or,logical.or_to_and,"
+    "match_guard.always_true,match_guard.always_false,match_arm,struct_field,unary"
+)
+STOPPED_BY_TIMEOUT = (124, 137, -9)
 MEMORY_POLL_SECONDS = 0.01
 # Each of these would let one run reuse another's build.
 BUILD_CACHE_VARIABLES = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "RUSTC_WRAPPER")
@@ -42,16 +48,15 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def install_cargo_mutants() -> None:
+def install(tool: str) -> None:
     """Puts the pinned version on the PATH, and leaves any other that the user has alone."""
     private = ROOT / "target" / "tools"
     os.environ["PATH"] = f"{private / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    if shutil.which("cargo-mutants"):
-        if output_of(["cargo-mutants", "mutants", "--version"], ROOT).split()[-1] == CARGO_MUTANTS_VERSION:
-            return
-    print(f"installing cargo-mutants into {private}", file=sys.stderr)
-    package = f"cargo-mutants@{CARGO_MUTANTS_VERSION}"
-    output_of(["cargo", "install", "--locked", "--root", str(private), package], ROOT)
+    asking = [tool, tool.removeprefix("cargo-"), "--version"]
+    if shutil.which(tool) and output_of(asking, ROOT).split()[-1] == VERSIONS[tool]:
+        return
+    print(f"installing {tool} into {private}", file=sys.stderr)
+    output_of(["cargo", "install", "--locked", "--root", str(private), f"{tool}@{VERSIONS[tool]}"], ROOT)
 
 
 def peak_megabytes(pid: int) -> float:
@@ -94,6 +99,17 @@ def run_cargo_mutants(program: Path, flags: list[str], targets: str = "--lib --t
         for outcome in ("caught", "timeout", "missed", "unviable")
         for name in (program / "mutants.out" / f"{outcome}.txt").read_text().splitlines()
     )
+
+
+def run_cargo_gamma(program: Path, filters: list[str], jobs: int, limit: int) -> tuple[float | None, int]:
+    """Its seconds, unless it took more than `limit`, and how many mutants it has."""
+    chosen = [f"--mutators={GAMMA_OPERATORS}", *filters]
+    listed = output_of(["cargo-gamma", "gamma", "list", "mutants", *chosen], program)
+    # Its own memory limit needs a cgroup, and it fails with a limit on its address space.
+    limited = ["sh", "-c", f'ulimit -d {ADDRESS_SPACE_KIB} && exec timeout -k 10 {limit} "$@"', "sh"]
+    own = ["--memory=off", "--no-relaunch", f"--cache-dir={program}-cache", f"--jobs={jobs}"]
+    cost = measure([*limited, "cargo-gamma", "gamma", "run", *own, *chosen], program, (0, *STOPPED_BY_TIMEOUT))
+    return (cost.seconds if cost.seconds < limit else None), len(re.findall(r"^\S+:\d+:\d+:", listed, re.M))
 
 
 def run_morphrank(binary: str, program: Path, flags: list[str]) -> tuple[Cost, Verdicts]:
