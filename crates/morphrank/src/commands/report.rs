@@ -22,6 +22,7 @@ Examples:
 const EVERY_FORMAT: &str = "all";
 const DEFAULT_FOLDER: &str = "morphrank-report";
 const EXPERIMENT_FILE: &str = "experiment.json";
+const MAX_EXPERIMENT_MIB: u64 = 1024;
 
 /// Write a kill matrix as a page, a results chapter, or files for CI
 #[derive(clap::Args)]
@@ -196,7 +197,7 @@ fn store_file(path: &Path) -> Option<PathBuf> {
 
 fn read_findings(file: &Path, ranking: &Ranking) -> Result<Findings> {
     let shown = file.display();
-    let text = morphrank_matrix::limited::read_to_string(file, 1024)
+    let text = morphrank_matrix::limited::read_to_string(file, MAX_EXPERIMENT_MIB)
         .with_context(|| format!("cannot read {shown}"))?;
     let findings = Findings::from_json(&text)
         .with_context(|| format!("{shown} is not from `morphrank experiment`"))?;

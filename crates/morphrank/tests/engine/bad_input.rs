@@ -127,3 +127,18 @@ fn an_output_folder_that_holds_something_else_is_refused_and_kept() {
     assert_eq!(fixture.read("../run/notes.txt"), "mine");
     assert_eq!(fs::read_dir(fixture.path("../run")).unwrap().count(), 1);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_cargo_that_names_no_default_packages_is_enough() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let fixture = Fixture::library("pub fn one() -> u8 { 1 }");
+    let old = fixture.outside().join("cargo");
+    let script = "#!/bin/sh\ncargo \"$@\" | sed s/workspace_default_members/unknown/\n";
+    std::fs::write(&old, script).unwrap();
+    std::fs::set_permissions(&old, PermissionsExt::from_mode(0o755)).unwrap();
+    let fixture = fixture.with_variable("CARGO", old);
+    let listed = fixture.morphrank(&["list"]).succeeded();
+    assert!(listed.stdout.contains("replace one"), "{}", listed.stdout);
+}

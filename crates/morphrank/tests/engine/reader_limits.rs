@@ -237,3 +237,31 @@ fn a_run_folder_may_have_64_gib_and_any_name() {
         "limit of 64 GiB",
     );
 }
+
+#[test]
+fn the_other_files_that_are_read_whole_have_limits_too() {
+    let fixture = Fixture::library(SOURCE);
+    fixture.write("morphrank.toml", relation("holds = 'true'"));
+    fixture.write("counts.csv", "failed,a\n0,1\n");
+    fixture.write("testMap.csv", "1,a\n");
+    fixture.write("killMap.csv", "1,1\n");
+    for (name, mib, line) in [
+        ("models.json", 256, "check --models models.json"),
+        (
+            "model.json",
+            1024,
+            "classify --model model.json --counts counts.csv",
+        ),
+        (
+            "experiment.json",
+            1024,
+            "report killMap.csv --experiment-from .",
+        ),
+        ("mutants.log", 4096, "rank killMap.csv"),
+    ] {
+        fixture.write(name, "");
+        lengthen(&fixture, name, mib * MIB + 1);
+        let printed = fixture.capped(&Vec::from_iter(line.split(' ')));
+        printed.assert_fails(1, &[name, &format!("over {mib} MiB")]);
+    }
+}

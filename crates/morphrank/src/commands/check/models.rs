@@ -11,6 +11,7 @@ use crate::run_folder::write_file;
 
 const FORMAT: &str = "morphrank-oracles";
 const VERSION: u64 = 1;
+const MAX_MIB: u64 = 256;
 
 #[derive(clap::Args)]
 pub struct ModelFlags {
@@ -71,7 +72,7 @@ impl ModelFlags {
 fn read(path: &Path) -> Result<Vec<FittedOracle>> {
     let shown = path.display();
     let foreign = || format!("{shown} is not a file that `check --save-models` wrote");
-    let text = morphrank_matrix::limited::read_to_string(path, 256)
+    let text = morphrank_matrix::limited::read_to_string(path, MAX_MIB)
         .with_context(|| format!("cannot read {shown} (as UTF-8 text)"))?;
     let file: Value =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).with_context(foreign)?;
