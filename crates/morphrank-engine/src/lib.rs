@@ -21,6 +21,7 @@ mod error;
 pub mod external;
 #[doc(hidden)]
 pub mod fuzzing;
+mod listing;
 mod optimise;
 mod oracle;
 mod pipeline;

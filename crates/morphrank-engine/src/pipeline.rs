@@ -52,6 +52,10 @@ pub fn run(program: &Program, settings: &Settings, progress: &dyn Progress) -> R
     let draws =
         (0..settings.repeats.max(1)).map(|number| survey(number, past, builder, pool, progress));
     let mut draws: Vec<Draw<'_>> = draws.collect::<Result<_>>()?;
+    // With no column at all, the error waits for the reasons.
+    for draw in draws.iter().filter(|it| !it.table.columns.is_empty()) {
+        require_usable_relations(draw, switched, program)?;
+    }
     Schedule::new(builder, pool, progress, started).fill(&mut draws)?;
     for draw in &mut draws {
         let failures =

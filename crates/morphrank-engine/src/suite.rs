@@ -9,8 +9,8 @@ use morphrank_matrix::TestOrigin;
 use crate::cargo::TestBinary;
 use crate::cells::Pool;
 use crate::declared::is_subject_test;
+use crate::listing::project_files;
 use crate::oracle::Learned;
-use crate::reuse::files_in;
 use crate::{Error, Program, Result, Settings, doctests};
 
 pub(crate) struct Test {
@@ -183,7 +183,7 @@ fn mark_shared(tests: &mut [Test], program: &Program, pool: &Pool<'_>) -> Result
 
 /// The names of the test functions that are marked `#[serial]`.
 fn serial_functions(program: &Program, pool: &Pool<'_>) -> Result<HashSet<String>> {
-    let mut paths = files_in(&pool.shop.scratch.mirror(&program.root))?;
+    let mut paths = project_files(&pool.shop.scratch.mirror(&program.root))?;
     paths.retain(|path| path.extension().is_some_and(|it| it == "rs"));
     let texts = paths.iter().filter_map(|it| fs::read_to_string(it).ok());
     let texts: Vec<String> = texts

@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use morphrank_matrix::Mutant;
 use morphrank_mutate::{Filter, sample};
 
+use super::Project;
 use super::edit::Change;
-use super::{Project, files_in};
 use crate::declared::patch_files;
 use crate::declared::syntax::read_text;
 use crate::diff::{Diff, is_diff};
+use crate::error::IoContext;
+use crate::listing::files_in;
 use crate::{Error, Result};
 
 /// MuJava keeps the unmutated class here, laid out as its mutants are.
@@ -46,7 +48,7 @@ impl Mutants {
             ids: HashSet::new(),
             found: Self::default(),
         };
-        for file in files_in(&project.folder, |it| project.leaves_out(it))? {
+        for file in names_in(&project.folder, |it| project.leaves_out(it))? {
             let name = file_name(&file).to_owned();
             finder.namesakes.entry(name).or_default().push(file);
         }
@@ -98,7 +100,7 @@ impl Finder<'_> {
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
         let (before, parent) = (self.ids.len(), folder.parent().unwrap_or(folder));
         let mut strays = Vec::new();
-        for file in files_in(folder, |it| it.ends_with(MUJAVA_ORIGINAL))? {
+        for file in names_in(folder, |it| it.ends_with(MUJAVA_ORIGINAL))? {
             let path = folder.join(&file);
             if is_diff(&path) {
                 self.add_patch(&path, parent, false)?;
@@ -240,4 +242,20 @@ fn file_name(path: &str) -> &str {
 fn relative(path: &Path, root: &Path) -> String {
     let relative = path.strip_prefix(root).unwrap_or(path);
     relative.to_string_lossy().into_owned()
+}
+
+/// The files under `folder`, as sorted paths from there.
+fn names_in(folder: &Path, leaves_out: impl Fn(&Path) -> bool) -> Result<Vec<String>> {
+    // A folder that is missing must not pass for an empty one.
+    std::fs::read_dir(folder).cannot_use("read", folder)?;
+    let files = files_in(folder, leaves_out)?;
+    let name = |path: &PathBuf| {
+        path.strip_prefix(folder)
+            .unwrap_or(path)
+            .to_string_lossy()
+            .into_owned()
+    };
+    let mut names: Vec<String> = files.iter().map(name).collect();
+    names.sort();
+    Ok(names)
 }

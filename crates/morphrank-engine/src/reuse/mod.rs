@@ -11,7 +11,7 @@ use morphrank_matrix::{
 };
 
 pub(crate) use keys::Keys;
-pub(crate) use snapshot::{Snapshot, files_in};
+pub(crate) use snapshot::Snapshot;
 
 use crate::column::Column;
 use crate::table::Job;

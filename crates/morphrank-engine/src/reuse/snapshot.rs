@@ -7,6 +7,7 @@ use std::{env, fs};
 use morphrank_mutate::{Globs, hash};
 
 use crate::error::IoContext;
+use crate::listing::project_files;
 use crate::scratch::{Scratch, hash_file};
 use crate::{Optimise, Program, Result, Settings};
 
@@ -129,7 +130,7 @@ fn read_copy(program: &Program, scratch: &Scratch) -> Result<(Files<String>, Fil
     let ignored = study.map_or(&nothing, |it| &it.reuse.ignored);
     let own = study.map(|it| it.own_files()).unwrap_or_default();
     let own: Vec<PathBuf> = own.iter().map(|it| scratch.mirror(it)).collect();
-    let mut paths = files_in(&scratch.tree())?;
+    let mut paths = project_files(&scratch.tree())?;
     paths.retain(|path| !own.iter().any(|it| path.starts_with(it)));
 
     let (mut rust_files, mut others) = (Files::new(), Vec::new());
@@ -167,25 +168,6 @@ fn read_copy(program: &Program, scratch: &Scratch) -> Result<(Files<String>, Fil
     Ok((rust_files, hashes))
 }
 
-/// Links to folders are not followed: the copy holds their targets too.
-pub(crate) fn files_in(top: &Path) -> Result<Vec<PathBuf>> {
-    let (mut files, mut pending) = (Vec::new(), vec![top.to_owned()]);
-    while let Some(path) = pending.pop() {
-        if path.ends_with(".git") || path.ends_with(".github") {
-            continue;
-        }
-        if path.is_file() {
-            files.push(path);
-        } else if path.is_dir() && (!path.is_symlink() || path == top) {
-            for entry in fs::read_dir(&path).cannot_use("read", &path)? {
-                pending.push(entry.cannot_use("read", &path)?.path());
-            }
-        }
-    }
-    files.sort();
-    Ok(files)
-}
-
 fn relative(path: &Path, root: &Path) -> PathBuf {
     let mut up = PathBuf::new();
     for ancestor in root.ancestors() {
@@ -202,7 +184,7 @@ fn declared_files(program: &Program) -> Result<Vec<(PathBuf, u64)>> {
     for top in program.study.iter().flat_map(|it| &it.reuse.files) {
         top.metadata()
             .cannot_use("read what `files` under [reuse] names:", top)?;
-        for path in files_in(top)? {
+        for path in project_files(top)? {
             hashes.push((
                 relative(&path, top),
                 hash_file(&path).cannot_use("read", &path)?,

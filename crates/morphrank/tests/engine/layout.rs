@@ -140,3 +140,23 @@ fn package_chooses_the_mutants_and_test_package_the_relations() {
     let own = fixture.run(&[BINARY, "--package=base", "--test-package=base"]);
     assert_eq!(own.relations(), ["base/lib::as_before"]);
 }
+
+#[test]
+fn a_member_that_uses_another_through_a_patch_lends_it_its_tests() {
+    let fixture = Fixture::empty();
+    let workspace = "[workspace]\nmembers = ['base', 'user']\n\
+        [patch.crates-io]\nmorphrank-patched-base = { path = 'base' }\n";
+    let package =
+        |name| format!("[package]\nname = '{name}'\nversion = '1.0.0'\nedition = '2021'\n");
+    fixture.write("Cargo.toml", workspace);
+    fixture.write("base/Cargo.toml", package("morphrank-patched-base"));
+    fixture.write("base/src/lib.rs", "pub fn two() -> u8 { 1 << 1 }");
+    let dependency = "[dependencies]\nmorphrank-patched-base = '1'";
+    fixture.write("user/Cargo.toml", package("user") + dependency);
+    let test = "#[test] fn is_two() { assert_eq!(morphrank_patched_base::two(), 2) }";
+    fixture.write("user/src/lib.rs", test);
+    let fixture = fixture.with_variable("CARGO_NET_OFFLINE", "true");
+    let results = fixture.run(&[BINARY, "--package=morphrank-patched-base"]);
+    let verdict = "replace << with >> => killed: user/lib::is_two violation";
+    results.assert_verdicts("two", &[verdict]);
+}
