@@ -142,12 +142,15 @@ impl Program {
 
     /// The flags with which `cargo test` builds the relations.
     pub(crate) fn test_flags(&self) -> Vec<String> {
-        let mut targets = self.tested.iter().flat_map(|package| &package.targets);
-        let mut flags: Vec<String> = targets
-            .any(is_library)
-            .then(|| "--lib".to_owned())
-            .into_iter()
-            .collect();
+        let libraries = self.tested.iter().flat_map(|package| {
+            let libraries = package.targets.iter().filter(|it| is_library(it));
+            libraries.map(|it| (it.test, package.targets.iter().any(|it| it.test)))
+        });
+        // `--lib` overrides `test = false`, but nothing else builds a package that has no tests.
+        let (are_tested, are_built): (Vec<bool>, Vec<bool>) = libraries.unzip();
+        let needs_lib =
+            are_built.contains(&false) || !(are_tested.is_empty() || are_tested.contains(&false));
+        let mut flags = Vec::from_iter(needs_lib.then(|| "--lib".to_owned()));
         flags.push("--tests".to_owned());
         if let Some(harness) = self.harness.as_ref().filter(|_| !self.has_tests()) {
             flags = harness.target_flags();

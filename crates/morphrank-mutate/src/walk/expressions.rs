@@ -27,7 +27,11 @@ impl Walk<'_> {
         if self.scope.at_run_time {
             self.scoped(|walk| {
                 walk.scope.skipped |= matches!(statement, Stmt::Expr(it, _) if walk.skips(it));
-                walk.propose(operators::statement(walk.text, statement, is_last));
+                let mut changes = operators::statement(walk.text, statement, is_last);
+                for change in &mut changes {
+                    change.needs_copy &= !walk.inference.stands_apart(statement, is_last);
+                }
+                walk.propose(changes);
             });
         }
         visit::visit_stmt(self, statement);

@@ -2,6 +2,7 @@
 
 pub(crate) mod body;
 mod expressions;
+mod inference;
 mod items;
 
 use std::collections::{HashMap, HashSet};
@@ -9,6 +10,7 @@ use std::ops::Range;
 
 use syn::visit::Visit;
 
+use self::inference::Inference;
 use crate::modules::{Declaration, ModuleName};
 use crate::operators::{Change, Numbers, Surroundings};
 use crate::outline::{Constant, Function, Home};
@@ -39,6 +41,7 @@ pub(crate) struct Walk<'a> {
     condition_numbers: HashMap<String, usize>,
     surroundings: Surroundings,
     numbers: Numbers,
+    inference: Inference<'a>,
     edits: HashSet<(Range<usize>, String)>,
     pub found: Vec<Found>,
     pub functions: Vec<Function>,
@@ -76,6 +79,7 @@ impl<'a> Walk<'a> {
             condition_numbers: HashMap::new(),
             surroundings: Surroundings::default(),
             numbers: Numbers::default(),
+            inference: Inference::default(),
             edits: HashSet::new(),
             found: Vec::new(),
             functions: Vec::new(),

@@ -160,3 +160,16 @@ fn a_member_that_uses_another_through_a_patch_lends_it_its_tests() {
     let verdict = "replace << with >> => killed: user/lib::is_two violation";
     results.assert_verdicts("two", &[verdict]);
 }
+
+#[test]
+fn a_library_that_turns_its_unit_tests_off_is_not_built_as_a_test() {
+    let fixture =
+        Fixture::library("pub fn two() -> u8 { 1 << 1 } #[cfg(test)] compile_error!(\"off\");");
+    fixture.append("Cargo.toml", "\n[lib]\nname = 'quiet'\ntest = false\n");
+    fixture.write(
+        "tests/outer.rs",
+        "#[test] fn is_two() { assert_eq!(quiet::two(), 2) }",
+    );
+    let verdict = "replace << with >> => killed: tests/outer::is_two violation";
+    fixture.run(&[BINARY]).assert_verdicts("two", &[verdict]);
+}

@@ -257,3 +257,42 @@ fn a_mutant_that_keeps_the_compiler_busy_for_ever_is_unviable() {
     assert_eq!(row.status, Status::Unviable);
     assert_contains(row.note.as_ref().unwrap(), "its build does not end");
 }
+
+/// Without its one statement, each `n` would be an `i32`, or have no type at all.
+const LENDERS: &str = r#"
+    pub struct Log(pub Vec<u64>);
+    impl Log {
+        pub fn apart(&mut self, n: u64) -> usize { self.0.push(n); for it in 0..2 { self.0.push(it) } self.0.len() }
+        pub fn plain(&mut self) -> usize { let n = 1; self.0.push(n); size_of_val(&n) }
+        pub fn partly(&mut self) -> usize { let n: Vec<_> = vec![1]; self.0.push(n[0]); size_of_val(&n[0]) }
+        pub fn untyped(&mut self) -> usize { let mut n = Vec::new(); n.push(1u8); n.capacity() }
+        pub fn by_macro(&mut self) -> usize {
+            let n = 1;
+            macro_rules! it { () => { n } }
+            self.0.push(it!());
+            size_of_val(&n)
+        }
+        pub fn captured(&mut self, text: String) -> usize { size_of_val(&move || { text.len(); 0 }) }
+    }
+    fn log() -> Log { Log(Vec::new()) }
+    #[test] fn apart() { assert_eq!(log().apart(0), 3) }
+    #[test] fn plain() { assert_eq!(log().plain(), 8) }
+    #[test] fn partly() { assert_eq!(log().partly(), 8) }
+    #[test] fn untyped() { log().untyped(); }
+    #[test] fn by_macro() { assert_eq!(log().by_macro(), 8) }
+    #[test] fn captured() { assert_eq!(log().captured(String::new()), 24) }"#;
+
+#[test]
+fn a_deleted_statement_lends_no_type_and_captures_nothing() {
+    let results = Fixture::library(LENDERS).run(&["--operators=SDL", "--verify=8"]);
+    let statuses = Vec::from_iter(results.run.rows.iter().map(|it| it.status));
+    let count = |status| statuses.iter().filter(|&&it| it == status).count();
+    assert_eq!(
+        (
+            count(Status::Killed),
+            count(Status::Unviable),
+            statuses.len()
+        ),
+        (6, 1, 7)
+    );
+}

@@ -1,0 +1,137 @@
+//! Which statements cannot lend a type to the rest of their function.
+//!
+//! Such a statement can be switched off where it stands. Any other needs a copy of the whole body,
+//! so that a long function's build grows with the square of its length.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, Signature, Stmt};
+
+use crate::syntax::bytes;
+
+/// Of one function's body. Scopes are ignored, which only makes it more cautious.
+#[derive(Default)]
+pub(super) struct Inference<'a> {
+    text: &'a str,
+    /// For each name whose type is not written out, from its first binding to its last.
+    inferred: HashMap<&'a str, Range<usize>>,
+    /// The outermost closures and async blocks, in order. Their statements decide what they capture.
+    captors: Vec<Range<usize>>,
+    is_readable: bool,
+}
+
+impl<'a> Inference<'a> {
+    pub fn of(text: &'a str, signature: &Signature, body: &Block) -> Self {
+        let mut inference = Self {
+            text,
+            // A deletion can break the rules of const code, which only a copy is held to.
+            is_readable: signature.constness.is_none(),
+            ..Self::default()
+        };
+        inference.visit_block(body);
+        inference
+    }
+
+    pub fn stands_apart(&self, statement: &Stmt, is_last: bool) -> bool {
+        let span = bytes(statement);
+        let before = self.captors.partition_point(|it| it.start <= span.start);
+        let is_captured = self.captors[..before]
+            .last()
+            .is_some_and(|it| span.start < it.end);
+        let is_own = |bound: &Range<usize>| span.start <= bound.start && bound.end <= span.end;
+        // The text, unlike the tokens, also shows the names in format strings.
+        let is_known = |word: &str| word != "break" && self.inferred.get(word).is_none_or(is_own);
+        self.is_readable
+            && !is_captured
+            && matches!(statement, Stmt::Expr(expr, _) if is_optional(expr, is_last))
+            && words(&self.text[span.clone()]).all(is_known)
+    }
+
+    fn bind(&mut self, span: Range<usize>) {
+        for word in words(&self.text[span.clone()]).filter(|&it| it != "self") {
+            let bound = self.inferred.entry(word).or_insert(span.clone());
+            *bound = bound.start.min(span.start)..bound.end.max(span.end);
+        }
+    }
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let parts = text.split(|it: char| it.is_ascii() && !it.is_ascii_alphanumeric() && it != '_');
+    parts.filter(|it| !it.is_empty())
+}
+
+/// Whether later code is likely to compile if this may not have run: it neither gives a variable its
+/// value nor ends its block. rustc would object elsewhere, and the whole function would pay.
+fn is_optional(expr: &Expr, is_last: bool) -> bool {
+    match expr {
+        Expr::Try(_) | Expr::Binary(_) | Expr::ForLoop(_) | Expr::While(_) => true,
+        Expr::If(choice) => choice.else_branch.is_none(),
+        Expr::Assign(it) => matches!(*it.left, Expr::Field(_) | Expr::Index(_) | Expr::Unary(_)),
+        Expr::Call(_) | Expr::MethodCall(_) => !is_last,
+        _ => false,
+    }
+}
+
+impl<'ast> Visit<'ast> for Inference<'_> {
+    fn visit_pat(&mut self, pattern: &'ast syn::Pat) {
+        match pattern {
+            syn::Pat::Type(typed) => {
+                let written = &self.text[bytes(&typed.ty)];
+                if !written.contains('!') && words(written).all(|it| it != "_") {
+                    return;
+                }
+            }
+            syn::Pat::Ident(name) => self.bind(bytes(&name.ident)),
+            syn::Pat::Macro(call) => self.bind(bytes(call)),
+            _ => {}
+        }
+        visit::visit_pat(self, pattern);
+    }
+
+    fn visit_stmt_macro(&mut self, call: &'ast syn::StmtMacro) {
+        // It may bind any name that it is given.
+        self.bind(bytes(call));
+    }
+
+    fn visit_item(&mut self, item: &'ast syn::Item) {
+        // A macro that is defined here can use variables that its calls do not name.
+        self.is_readable &= !matches!(item, syn::Item::Macro(_));
+    }
+
+    fn visit_expr(&mut self, expr: &'ast Expr) {
+        if matches!(expr, Expr::Closure(_) | Expr::Async(_)) {
+            let span = bytes(expr);
+            if self.captors.last().is_none_or(|it| it.end <= span.start) {
+                self.captors.push(span);
+            }
+        }
+        visit::visit_expr(self, expr);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_statement_stands_apart_unless_it_names_a_variable_of_inferred_type() {
+        let text = r#"fn f(&mut self, given: u8) {
+            let (loose, written) = (1, 2);
+            let typed: Vec<u8> = vec![];
+            self.print(given, typed)?;
+            for own in 0..3 { self.print(own) }
+            self.count += 1;
+            self.print(loose);
+            self.print(format!("{written}"));
+            given = 1;
+            self.may_diverge();
+        }"#;
+        let function: syn::ItemFn = syn::parse_str(text).unwrap();
+        let inference = Inference::of(text, &function.sig, &function.block);
+        let statements = function.block.stmts.iter().enumerate();
+        let apart = statements.filter(|(at, it)| inference.stands_apart(it, *at == 8));
+        assert_eq!(Vec::from_iter(apart.map(|it| it.0)), [2, 3, 4]);
+    }
+}
