@@ -1,9 +1,9 @@
-//! Which statements cannot lend a type to the rest of their function.
+//! What a statement decides about the rest of its function, merely by being there.
 //!
-//! Such a statement can be switched off where it stands. Any other needs a copy of the whole body,
+//! One that lends no type can be switched off where it stands. Any other needs a copy of the whole body,
 //! so that a long function's build grows with the square of its length.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use syn::visit::{self, Visit};
@@ -36,17 +36,30 @@ impl<'a> Inference<'a> {
 
     pub fn stands_apart(&self, statement: &Stmt, is_last: bool) -> bool {
         let span = bytes(statement);
-        let before = self.captors.partition_point(|it| it.start <= span.start);
-        let is_captured = self.captors[..before]
-            .last()
-            .is_some_and(|it| span.start < it.end);
         let is_own = |bound: &Range<usize>| span.start <= bound.start && bound.end <= span.end;
         // The text, unlike the tokens, also shows the names in format strings.
         let is_known = |word: &str| word != "break" && self.inferred.get(word).is_none_or(is_own);
         self.is_readable
-            && !is_captured
+            && self.captor(&span).is_none()
             && matches!(statement, Stmt::Expr(expr, _) if is_optional(expr, is_last))
             && words(&self.text[span.clone()]).all(is_known)
+    }
+
+    /// Whether a closure may own less without this code, and so drop it at another time. That shows
+    /// even if the code never runs.
+    pub fn decides_ownership(&self, deleted: &Range<usize>) -> bool {
+        self.captor(deleted).is_some_and(|captor| {
+            let within = |span: Range<usize>| words(&self.text[span]);
+            let kept = within(captor.start..deleted.start).chain(within(deleted.end..captor.end));
+            let kept: HashSet<&str> = kept.collect();
+            let is_lost = |word: &str| kept.contains("move") && !kept.contains(word);
+            within(deleted.clone()).any(|word| word == "drop" || is_lost(word))
+        })
+    }
+
+    fn captor(&self, span: &Range<usize>) -> Option<&Range<usize>> {
+        let before = self.captors.partition_point(|it| it.start <= span.start);
+        self.captors[..before].last().filter(|it| span.end < it.end)
     }
 
     fn bind(&mut self, span: Range<usize>) {
