@@ -83,11 +83,6 @@ impl Snapshot {
                 .collect::<Vec<_>>(),
             study.map(|it| it.hash_of_all()),
         );
-        // Without doctests, the hash is that of the versions that had none.
-        let of_settings = match program.doctests {
-            true => hash(&(of_cells, of_run, "doctests")),
-            false => hash(&(of_cells, of_run)),
-        };
         let mutants = program.sources.mutations.iter().map(|it| &it.mutant);
         let mutants: Vec<_> = mutants
             .map(|it| (&it.id, &it.name, &it.span, &it.replacement))
@@ -96,7 +91,7 @@ impl Snapshot {
             ("sources", hash(&(&rust_files, data))),
             ("toolchain", toolchain),
             ("environment", hash(&variables)),
-            ("settings", of_settings),
+            ("settings", hash(&(of_cells, of_run, program.doctests))),
             ("mutants", hash(&mutants)),
         ];
         Ok(Self {
