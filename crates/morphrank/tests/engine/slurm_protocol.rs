@@ -76,14 +76,26 @@ fn the_users_defaults_cannot_hide_a_job_or_its_log() {
 fn options_with_which_jobs_cannot_be_followed_are_refused() {
     let fixture = cluster("echo 9", "");
     for (option, advice) in [
-        ("--sbatch=-Mfar", "SLURM_CLUSTERS"),
-        ("--sbatch=--clusters=far", "SLURM_CLUSTERS"),
         ("--sbatch=--array=0-2%1", "use --shards"),
         ("--sbatch=--test-only", "leave it out"),
     ] {
         slurm(&fixture, &[option]).assert_fails(1, &[option, advice]);
     }
-    let fixture = fixture.with_variable("SBATCH_CLUSTERS", "far");
-    slurm(&fixture, &[]).assert_fails(1, &["SLURM_CLUSTERS"]);
     assert!(!fixture.outside().join("calls").exists());
+}
+
+#[test]
+fn jobs_are_followed_on_the_cluster_that_they_were_sent_to() {
+    for (flags, name) in [
+        (&["--sbatch=-Mfar"][..], "far"),
+        (&["--sbatch=-M", "--sbatch=far"], "far"),
+        (&["--sbatch=--clusters=far"], "far"),
+        (&["--sbatch=--cluster-constraint=fast"], "usual"),
+    ] {
+        let fixture = cluster("echo 9", &squeue("")).with_variable("SBATCH_CLUSTERS", "usual");
+        slurm(&fixture, flags).assert_fails(4, &["shard 0 failed"]);
+        for program in ["squeue", "scancel"] {
+            assert_contains(&calls(&fixture, program)[0], &format!("--clusters={name} "));
+        }
+    }
 }

@@ -2,14 +2,8 @@
 
 use anyhow::{Result, bail};
 
-const OTHER_CLUSTER: &str =
-    "squeue would not see the jobs; set SLURM_CLUSTERS instead, which all of Slurm's commands read";
-
 /// Refuses those with which the jobs could not be followed, and drops those that are needless.
 pub fn usable(options: &[String]) -> Result<Vec<&str>> {
-    if std::env::var_os("SBATCH_CLUSTERS").is_some() {
-        bail!("with SBATCH_CLUSTERS set, {OTHER_CLUSTER}");
-    }
     let mut usable = Vec::new();
     for option in options {
         let name = match option.starts_with("--") {
@@ -19,7 +13,6 @@ pub fn usable(options: &[String]) -> Result<Vec<&str>> {
         let problem = match name.unwrap_or_default() {
             // The first would hold the merge back, and the second hide a job's id.
             "-W" | "--wait" | "-Q" | "--quiet" => continue,
-            "-M" | "--cluster" | "--clusters" => OTHER_CLUSTER,
             "-a" | "--array" => "the merge would be an array too; use --shards",
             "--test-only" | "--wrap" => "the shards would not run; leave it out",
             _ => {
@@ -30,4 +23,18 @@ pub fn usable(options: &[String]) -> Result<Vec<&str>> {
         bail!("with --sbatch={option}, {problem}");
     }
     Ok(usable)
+}
+
+/// The clusters that `sbatch` is sent to, where the other commands must then look.
+pub fn clusters(options: &[&str]) -> Option<String> {
+    let value = |(at, option): (usize, &&str)| {
+        let mut names = ["--clusters", "--cluster", "-M"].iter();
+        match names.find_map(|name| option.strip_prefix(name))? {
+            "" => options.get(at + 1).map(ToString::to_string),
+            rest if option.starts_with("--") => rest.strip_prefix('=').map(str::to_owned),
+            rest => Some(rest.to_owned()),
+        }
+    };
+    let last = options.iter().enumerate().rev().find_map(value);
+    last.or_else(|| std::env::var("SBATCH_CLUSTERS").ok())
 }

@@ -58,7 +58,7 @@ impl<'a> Queue<'a> {
     }
 
     pub fn list(&self) -> Result<Vec<Queued>> {
-        let mut squeue = unfiltered("squeue");
+        let mut squeue = self.unfiltered("squeue");
         squeue.args([
             "--me",
             "--all",
@@ -73,7 +73,7 @@ impl<'a> Queue<'a> {
         let mut queued = Vec::new();
         for line in output_of(&mut squeue)?.lines() {
             match line.split_whitespace().collect::<Vec<&str>>()[..] {
-                // SLURM_CLUSTERS adds a heading.
+                // A choice of clusters adds a heading.
                 [] | ["CLUSTER:", _] => {}
                 [_, _, state] if ENDED.contains(&state) => {}
                 [job, index, state] => queued.push(Queued {
@@ -93,7 +93,7 @@ impl<'a> Queue<'a> {
         let mut arrays = BTreeSet::new();
         for task in queued {
             match task.part {
-                Part::Merge => drop(output_of(scancel().arg(&task.job))?),
+                Part::Merge => drop(output_of(self.scancel().arg(&task.job))?),
                 Part::Shard(_) => drop(arrays.insert(task.job.clone())),
             }
         }
@@ -122,11 +122,38 @@ impl<'a> Queue<'a> {
     }
 
     pub fn cancel_command(&self) -> String {
-        format!("scancel --name={}", self.name)
+        let clusters = self.clusters_option().map(|it| format!(" {it}"));
+        format!(
+            "scancel --name={}{}",
+            self.name,
+            clusters.unwrap_or_default()
+        )
     }
 
     pub fn cancel_all(&self) -> Result<()> {
-        output_of(scancel().args(["--me", "--name", &self.name])).map(drop)
+        output_of(self.scancel().args(["--me", "--name", &self.name])).map(drop)
+    }
+
+    /// Variables such as `SQUEUE_PARTITION` are the user's own filters, and would hide live tasks.
+    fn unfiltered(&self, program: &str) -> Command {
+        let (mut command, prefix) = (Command::new(program), program.to_uppercase() + "_");
+        let names = std::env::vars_os().map(|(name, _)| name);
+        for name in names.filter(|it| it.as_encoded_bytes().starts_with(prefix.as_bytes())) {
+            command.env_remove(name);
+        }
+        command.args(self.clusters_option());
+        command
+    }
+
+    fn clusters_option(&self) -> Option<String> {
+        super::options::clusters(self.options).map(|it| format!("--clusters={it}"))
+    }
+
+    /// A job that has ended meanwhile is no error.
+    fn scancel(&self) -> Command {
+        let mut scancel = self.unfiltered("scancel");
+        scancel.arg("--quiet");
+        scancel
     }
 
     /// Later options win, so the user's cannot hide a job or its log.
@@ -143,23 +170,6 @@ impl<'a> Queue<'a> {
             .args(["output", "error"].map(|it| format!("--{it}={folder}/{log}.log")));
         sbatch
     }
-}
-
-/// Variables such as `SQUEUE_PARTITION` are the user's own filters, and would hide live tasks.
-fn unfiltered(program: &str) -> Command {
-    let (mut command, prefix) = (Command::new(program), program.to_uppercase() + "_");
-    let names = std::env::vars_os().map(|(name, _)| name);
-    for name in names.filter(|it| it.as_encoded_bytes().starts_with(prefix.as_bytes())) {
-        command.env_remove(name);
-    }
-    command
-}
-
-/// A job that has ended meanwhile is no error.
-fn scancel() -> Command {
-    let mut scancel = unfiltered("scancel");
-    scancel.arg("--quiet");
-    scancel
 }
 
 fn job_id(sbatch: &mut Command) -> Result<String> {
