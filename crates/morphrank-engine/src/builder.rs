@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::sync::{Mutex, OnceLock, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use morphrank_mutate::Mutation;
 
@@ -97,6 +97,36 @@ impl<'a> Builder<'a> {
 
     /// With the mutant as a plain edit, or why it is unviable.
     pub fn mutated(&self, mutation: &Mutation) -> Result<std::result::Result<Binaries, Unviable>> {
+        let chosen = self.pool.shop.settings.build_timeout;
+        let usual = match self.cargo.program.doctests {
+            // Nothing times them apart, and one that ran out of time would be a kill.
+            true => self.switched.duration,
+            false => self.switched.compile_times.iter().sum(),
+        };
+        let mut build = self.build_edit(mutation, chosen.unwrap_or(build_limit(usual)))?;
+        if matches!(build, Build::OutOfTime) && chosen.is_none() {
+            // Build scripts take time too, and the machine may have become busy.
+            let started = Instant::now();
+            self.cargo.build_unmutated()?;
+            let taken = started.elapsed();
+            if taken > usual * 2 {
+                build = self.build_edit(mutation, build_limit(taken))?;
+            }
+        }
+        Ok(match build {
+            Build::Done(binaries) => Ok(self.adopt(binaries, false)?),
+            Build::Failed(messages) => Err(Unviable {
+                reason: messages.reason(),
+                is_certain: messages.errors.iter().any(|it| !it.spans.is_empty()),
+            }),
+            Build::OutOfTime => Err(Unviable {
+                reason: "its build does not end (--build-timeout sets the limit)".to_owned(),
+                is_certain: false,
+            }),
+        })
+    }
+
+    fn build_edit(&self, mutation: &Mutation, limit: Duration) -> Result<Build> {
         self.note(Source::Plain);
         let files = &self.cargo.program.sources.files;
         let edited = files[mutation.file].edited(&mutation.mutant);
@@ -109,19 +139,7 @@ impl<'a> Builder<'a> {
         };
         self.cargo
             .write_sources((0..files.len()).map(|number| text(number).as_str()))?;
-        let chosen = self.pool.shop.settings.build_timeout;
-        let limit = chosen.unwrap_or(Duration::from_secs(20) + self.switched.duration * 5);
-        Ok(match self.cargo.build(Source::Plain, limit)? {
-            Build::Done(binaries) => Ok(self.adopt(binaries, false)?),
-            Build::Failed(messages) => Err(Unviable {
-                reason: messages.reason(),
-                is_certain: messages.errors.iter().any(|it| !it.spans.is_empty()),
-            }),
-            Build::OutOfTime => Err(Unviable {
-                reason: "its build does not end (--build-timeout sets the limit)".to_owned(),
-                is_certain: false,
-            }),
-        })
+        self.cargo.build(Source::Plain, limit)
     }
 
     /// Gives the kind of the build before.
@@ -137,4 +155,8 @@ impl<'a> Builder<'a> {
             ..Binaries::plain(all)
         })
     }
+}
+
+fn build_limit(usual: Duration) -> Duration {
+    Duration::from_secs(20) + usual * 5
 }
