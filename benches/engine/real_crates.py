@@ -57,7 +57,7 @@ CASES = [
     Case("once_cell@1.21.3", "threads, statics"),
     Case("base64ct@1.6.0", "proptest", "--sample 200"),
     Case("semver@1.0.26 rustc_version@0.4.1 shlex@1.3.0", "workspace", "--workspace"),
-    Case("kurbo@0.11.1", "over 5,000 mutants"),
+    Case("euclid@0.22.11", "over 5,000 mutants"),
 ]
 COLUMNS = ["Crate", "Chosen for", "Flags", "Mutants", "Relations", "Excluded", "Cells verified"]
 

@@ -17,7 +17,8 @@ pub(crate) fn arm_deletion(choice: &ExprMatch, arm: &Arm) -> Vec<Change> {
         return Vec::new();
     }
     let what = format!("match arm {}", spell(&arm.pat));
-    vec![Change::delete(Operator::MatchArm, bytes(arm), &what).at(Shape::Pattern, bytes(&arm.pat))]
+    let change = Change::delete(Operator::MatchArm, bytes(arm), &what);
+    vec![change.at(Shape::Pattern, bytes(&arm.pat)).in_a_copy()]
 }
 
 pub(crate) fn guard(text: &str, arm: &Arm) -> Vec<Change> {
@@ -36,7 +37,7 @@ pub(crate) fn guard(text: &str, arm: &Arm) -> Vec<Change> {
         if binds_pattern(&guarded.guard) {
             change
         } else {
-            change.within(span.clone())
+            change.within(span.clone()).in_a_copy()
         }
     };
     vec![fix("true"), fix("false")]

@@ -18,5 +18,6 @@ pub(crate) fn field_deletion(
         "field {name} from struct {} expression",
         spell(&literal.path)
     );
-    vec![Change::delete(Operator::StructField, bytes(field), &what).within(bytes(literal))]
+    let change = Change::delete(Operator::StructField, bytes(field), &what);
+    vec![change.within(bytes(literal)).in_a_copy()]
 }

@@ -30,9 +30,6 @@ impl Walk<'_> {
                 let mut changes = operators::statement(walk.text, statement, is_last);
                 for change in &mut changes {
                     change.needs_copy &= !walk.inference.stands_apart(statement, is_last);
-                    if walk.inference.decides_ownership(&change.span) {
-                        change.site = None;
-                    }
                 }
                 walk.propose(changes);
             });

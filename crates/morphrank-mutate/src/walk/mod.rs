@@ -145,6 +145,9 @@ impl<'a> Walk<'a> {
             if self.scope.skipped || !self.options.operators.contains(change.operator) {
                 continue;
             }
+            if change.replacement.is_empty() && self.inference.decides_ownership(&change.span) {
+                change.site = None;
+            }
             change.keep_tokens_apart(self.text);
             // Presets overlap. cargo-mutants' own duplicates stay, so that the two lists agree.
             let is_new = self

@@ -296,3 +296,18 @@ fn a_deleted_statement_lends_no_type_and_captures_nothing() {
         (6, 1, 7)
     );
 }
+
+#[test]
+fn a_deleted_arm_guard_or_field_lends_no_type() {
+    let source = "
+        #[derive(Default)] pub struct Pair<T> { pub left: T, pub right: u8 }
+        pub fn arm(n: u8) -> bool { let it = match n { 0 => Some(1u8), _ => None }; it.is_some() }
+        pub fn guard() -> usize { let n = 1; match n { _ if n > 0u64 => size_of_val(&n), _ => 8 } }
+        pub fn field() -> u8 { Pair { left: 1u8, ..Default::default() }.right }
+        #[test] fn all() { assert_eq!((arm(0), guard(), field()), (true, 8, 0)) }";
+    let operators = "--operators=match-arm,match-guard,struct-field";
+    let results = Fixture::library(source).run(&[operators, "--verify=4"]);
+    let statuses = Vec::from_iter(results.run.rows.iter().map(|it| it.status));
+    use Status::{Killed, Survived, Unviable};
+    assert_eq!(statuses, [Unviable, Killed, Survived, Unviable]);
+}
