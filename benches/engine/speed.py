@@ -157,7 +157,7 @@ def main() -> None:
     parser.add_argument("crates", nargs="*", default=DEFAULT_CRATES, metavar="CRATE[:FILE]", help=crates_help)
     parser.add_argument("--file", action="append", default=[], metavar="GLOB", help="mutate only these files")
     parser.add_argument("--jobs", type=int, default=2, metavar="N", help="for every tool (default: 2)")
-    parser.add_argument("--gamma-limit", type=int, default=240, metavar="SECONDS", help="default: 240")
+    parser.add_argument("--gamma-limit", type=int, default=180, metavar="SECONDS", help="default: 180")
     add_binary_flag(parser)
     args = parser.parse_args()
 
