@@ -115,13 +115,14 @@ impl Args {
                 .context("the jobs go on; repeat this command to follow them")?;
             let live: BTreeSet<Part> = queued.iter().map(|it| it.part).collect();
             let (mut done, mut lost, mut is_merge_lost) = (0, BTreeSet::new(), false);
+            let mut merged = None;
             let ended = parts
                 .iter()
                 .zip(&mut losses)
                 .filter(|(it, _)| !live.contains(it));
             for (&part, losses) in ended {
                 match (part, jobs.exit_code(part)) {
-                    (Part::Merge, Some(code)) => return Ok(code),
+                    (Part::Merge, Some(code)) => merged = Some(code),
                     (_, Some(0)) => done += 1,
                     (_, Some(code)) => {
                         queue.cancel_all()?;
@@ -147,13 +148,16 @@ impl Args {
                     }
                 }
             }
-            if is_merge_lost || !lost.is_empty() {
+            if merged.is_none() && (is_merge_lost || !lost.is_empty()) {
                 queue.submit(&lost, &queued)?;
             }
             let line = progress(self.shards as usize, done, &queued);
             if line != shown {
                 eprintln!("{line}");
                 shown = line;
+            }
+            if let Some(code) = merged {
+                return Ok(code);
             }
             std::thread::sleep(self.poll);
         }
