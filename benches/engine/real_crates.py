@@ -54,7 +54,7 @@ CASES = [
     Case("glob@0.3.2", "file system"),
     Case("arrayvec@0.7.6", "unsafe, const generics"),
     Case("fixedbitset@0.5.7", "SIMD, code for other targets"),
-    Case("once_cell@1.21.3", "threads, statics"),
+    Case("once_cell@1.21.3", "threads, statics", "--sample 20"),
     Case("base64ct@1.6.0", "proptest", "--sample 200"),
     Case("semver@1.0.26 rustc_version@0.4.1 shlex@1.3.0", "workspace", "--workspace"),
     Case("euclid@0.22.11", "over 5,000 mutants"),
