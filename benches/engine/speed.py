@@ -45,7 +45,8 @@ class Comparison(NamedTuple):
     cargo_mutants: float
     matrix: float
     first_kill: float
-    gamma: float | None
+    gamma: float
+    gamma_finished: bool
     gamma_mutants: int
     floor: float
     tests: float
@@ -58,7 +59,7 @@ class Comparison(NamedTuple):
         return [
             self.cargo_mutants / self.matrix,
             self.cargo_mutants / self.first_kill,
-            self.gamma and self.gamma / self.first_kill,
+            self.gamma / self.first_kill,
             self.matrix / self.floor if self.tests < QUICK_TESTS_SECONDS else None,
         ]
 
@@ -108,7 +109,8 @@ def compare(binary: str, subject: str, args: argparse.Namespace, folder: Path) -
         cargo_mutants=cargo_mutants.seconds,
         matrix=matrix.seconds,
         first_kill=first_kill.seconds,
-        gamma=gamma,
+        gamma=gamma or args.gamma_limit,
+        gamma_finished=gamma is not None,
         gamma_mutants=gamma_mutants,
         floor=floor.seconds,
         tests=tests.seconds,
@@ -126,9 +128,10 @@ def times(ratio: float | None) -> str:
     return f"{ratio:.1f}×" if ratio else ""
 
 
-def row(it: Comparison, gamma_limit: int) -> str:
+def row(it: Comparison) -> str:
     matrix, first_kill, against_gamma, over_floor = map(times, it.ratios())
-    gamma = f"{it.gamma:.0f} s" if it.gamma else f"stopped at {gamma_limit} s"
+    bound = "" if it.gamma_finished else "over "
+    gamma, against_gamma = f"{bound}{it.gamma:.0f} s", bound + against_gamma
     cells = [it.crate, str(it.mutants), f"{it.cargo_mutants:.0f} s"]
     cells += [f"{it.matrix:.1f} s, {matrix}", f"{it.first_kill:.1f} s, {first_kill}"]
     cells += [f"{gamma} ({it.gamma_mutants})", against_gamma, f"{it.floor:.1f} s ({it.tests:.1f} s)", over_floor]
@@ -157,7 +160,7 @@ def main() -> None:
     parser.add_argument("crates", nargs="*", default=DEFAULT_CRATES, metavar="CRATE[:FILE]", help=crates_help)
     parser.add_argument("--file", action="append", default=[], metavar="GLOB", help="mutate only these files")
     parser.add_argument("--jobs", type=int, default=2, metavar="N", help="for every tool (default: 2)")
-    parser.add_argument("--gamma-limit", type=int, default=180, metavar="SECONDS", help="default: 180")
+    parser.add_argument("--gamma-limit", type=int, default=120, metavar="SECONDS", help="default: 120")
     add_binary_flag(parser)
     args = parser.parse_args()
 
@@ -169,11 +172,12 @@ def main() -> None:
     for crate in args.crates:
         with tempfile.TemporaryDirectory() as folder:
             results.append(compare(binary, crate, args, Path(folder)))
-        print(row(results[-1], args.gamma_limit), flush=True)
+        print(row(results[-1]), flush=True)
         print(*results[-1].profiles, *results[-1].disagreements, sep="\n", file=sys.stderr)
 
     means = [mean(ratios) for ratios in zip(*(it.ratios() for it in results))]
     matrix, first_kill, gamma, floor = (f"**{times(it)}**" if it else "" for it in means)
+    gamma = gamma if all(it.gamma_finished for it in results) else f"over {gamma}"
     print(table_row(["Geometric mean", "", "", matrix, first_kill, "", gamma, "", floor]))
     megabytes = max(it.megabytes for it in results)
     print(f"\n{conditions(args.jobs)}; morphrank's own memory at most {megabytes:.0f} MB", flush=True)
