@@ -22,8 +22,7 @@ DEFAULT_CRATES = [
     "semver@1.0.26",
     "kurbo@0.11.1:src/quadbez.rs",
     "rustc-demangle@0.1.24",
-    # Its tests are slow.
-    "humantime@2.2.0:src/date.rs",
+    "humantime@2.2.0:src/duration.rs",
 ]
 GOAL_MATRIX_SPEEDUP = 30
 GOAL_FIRST_KILL_SPEEDUP = 50

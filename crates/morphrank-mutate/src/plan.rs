@@ -122,6 +122,8 @@ impl<'a> Plan<'a> {
             let prefers_copy =
                 mutation.needs_copy && outline.copyable && added < MAX_PREFERRED_COPY_BYTES;
             let (placement, size) = match &mutation.site {
+                // Beside the original, an arm that is turned off would still give the match its type.
+                _ if mutation.operator == Operator::MatchArm && !outline.copyable => continue,
                 Some(site) if !prefers_copy => (Placement::Inline, site.span.len()),
                 site if outline.copyable => (
                     Placement::Copy {

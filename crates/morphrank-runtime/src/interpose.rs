@@ -1,10 +1,10 @@
 //! Stands in for a few functions of the C library: to give every cell the same random numbers,
-//! and to notice the tests that cannot run beside others.
+//! to notice the tests that cannot run beside others, and to make room for threads' larger stacks.
 
 use core::ffi::CStr;
 use core::mem::transmute;
 use core::ptr::null_mut;
-use core::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering::Relaxed};
 
 use crate::linux::{c_char, c_int, c_long, c_void};
 use crate::switch::slot;
@@ -156,4 +156,26 @@ unsafe extern "C" fn connect(socket: c_int, address: *const u16, length: u32) ->
         note_shared_resource();
     }
     original!(connect: SocketCall)(socket, address, length)
+}
+
+type ThreadCall = unsafe extern "C" fn(usize, usize, usize, usize) -> c_int;
+
+/// A stack counts against the memory limit whether or not it is used.
+#[no_mangle]
+unsafe extern "C" fn pthread_create(id: usize, options: usize, start: usize, data: usize) -> c_int {
+    static STARTED: AtomicU64 = AtomicU64::new(0);
+    static MOST_AT_ONCE: AtomicU64 = AtomicU64::new(0);
+    // The first is libtest's, in every cell, and is not worth the count.
+    if let Some(slot) = slot().filter(|_| STARTED.fetch_add(1, Relaxed) > 0) {
+        let (memory, added) = (
+            slot.memory_limit.load(Relaxed),
+            slot.added_stack.load(Relaxed),
+        );
+        if memory > 0 && added > 0 {
+            let threads = crate::procfs::Status::read().threads;
+            let most = MOST_AT_ONCE.fetch_max(threads, Relaxed).max(threads);
+            crate::unix::limit_memory(memory.saturating_add(most * added));
+        }
+    }
+    original!(pthread_create: ThreadCall)(id, options, start, data)
 }

@@ -40,6 +40,8 @@ pub struct Slot {
     pub wall_millis_limit: AtomicU64,
     pub memory_limit: AtomicU64,
     pub stack_limit: AtomicU64,
+    /// What each thread's stack has beyond its usual size, which the memory limit is not to count.
+    pub added_stack: AtomicU64,
 
     // The results.
     pub fuel: AtomicU64,

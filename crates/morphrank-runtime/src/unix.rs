@@ -103,24 +103,29 @@ pub fn nap() {
     unsafe { usleep(200) };
 }
 
+fn limit(resource: c_int, value: u64) {
+    let mut limits: [c_ulong; 2] = [0; 2];
+    // SAFETY: both calls take a pointer to a soft and a hard limit.
+    unsafe {
+        getrlimit(resource, &mut limits);
+        limits[0] = limits[1].min((value as u128).min(c_ulong::MAX as u128) as c_ulong);
+        setrlimit(resource, &limits);
+    }
+}
+
+pub fn limit_memory(bytes: u64) {
+    limit(RLIMIT_DATA, bytes);
+}
+
 /// Puts this process under the slot's limits, which last through an `exec`.
 pub fn apply_limits(slot: &Slot) {
-    let limit = |resource: c_int, value: u64| {
-        let mut limits: [c_ulong; 2] = [0; 2];
-        // SAFETY: both calls take a pointer to a soft and a hard limit.
-        unsafe {
-            getrlimit(resource, &mut limits);
-            limits[0] = limits[1].min((value as u128).min(c_ulong::MAX as u128) as c_ulong);
-            setrlimit(resource, &limits);
-        }
-    };
     limit(RLIMIT_CORE, 0);
     let (memory, stack) = (
         slot.memory_limit.load(Relaxed),
         slot.stack_limit.load(Relaxed),
     );
     if memory > 0 {
-        limit(RLIMIT_DATA, memory);
+        limit_memory(memory);
         limit(RLIMIT_FSIZE, memory);
     }
     if stack > 0 {

@@ -10,6 +10,7 @@ use crate::platform::PRIVATE_FOLDERS;
 const THREAD_STACK_BYTES: u64 = 2 << 20;
 /// Switches can make an unoptimised stack frame several times larger.
 const SWITCHED_STACK_FACTOR: u64 = 8;
+pub(super) const ADDED_THREAD_STACK_BYTES: u64 = THREAD_STACK_BYTES * (SWITCHED_STACK_FACTOR - 1);
 pub(super) const SWITCHED_MAIN_STACK_BYTES: u64 = (8 << 20) * SWITCHED_STACK_FACTOR;
 
 /// Gives `command` cargo's environment, changed so that cells repeat and stay out of the user's files.
@@ -55,7 +56,7 @@ pub(super) fn prepare(
         let stack: u64 = chosen.unwrap_or(THREAD_STACK_BYTES);
         command.env(
             "RUST_MIN_STACK",
-            (stack + THREAD_STACK_BYTES * (SWITCHED_STACK_FACTOR - 1)).to_string(),
+            (stack + ADDED_THREAD_STACK_BYTES).to_string(),
         );
     }
 }

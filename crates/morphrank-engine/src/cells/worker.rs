@@ -9,7 +9,7 @@ use morphrank_harness::protocol::{REPLIES_FILE, Task};
 use morphrank_matrix::Cause;
 use morphrank_runtime::{NO_SITE, PROVED_ENDLESS};
 
-use super::environment::{self, SWITCHED_MAIN_STACK_BYTES};
+use super::environment::{self, ADDED_THREAD_STACK_BYTES, SWITCHED_MAIN_STACK_BYTES};
 use super::resources::Resources;
 use super::starting::{Cell, Servers};
 use super::{Attempt, Binaries, Ending, Pace, Request, Workshop};
@@ -131,12 +131,13 @@ impl<'a> Worker<'a> {
                 test.name
             )));
         }
-        let stack = if binaries.are_switched {
-            SWITCHED_MAIN_STACK_BYTES
+        let (stack, added) = if binaries.are_switched {
+            (SWITCHED_MAIN_STACK_BYTES, ADDED_THREAD_STACK_BYTES)
         } else {
-            0
+            (0, 0)
         };
         self.slot.stack_limit.store(stack, Relaxed);
+        self.slot.added_stack.store(added, Relaxed);
         self.shop.guard.isolate(&test.needs_solitude, || {
             let attempt = self.run(binaries, binary, test, request)?;
             if request.switch.is_some() {

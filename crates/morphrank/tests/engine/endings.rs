@@ -152,3 +152,18 @@ fn a_loop_that_repeats_its_state_is_a_hang_without_waiting_for_the_clock() {
         std::fs::remove_file(&path).unwrap();
     }
 }
+
+#[test]
+fn the_larger_stacks_of_many_threads_do_not_count_against_the_memory_limit() {
+    let fixture = Fixture::library(
+        "pub fn yes() -> bool { true }
+         #[test] fn crowd() {
+             let all = std::sync::Arc::new(std::sync::Barrier::new(200));
+             let start = |_| { let all = all.clone(); std::thread::spawn(move || { all.wait(); yes() }) };
+             let threads: Vec<_> = (0..200).map(start).collect();
+             assert!(threads.into_iter().all(|it| it.join().unwrap()));
+         }",
+    );
+    let verdict = "replace true with false => killed: crowd violation";
+    fixture.run(&[LITERAL]).assert_verdicts("yes", &[verdict]);
+}

@@ -304,10 +304,11 @@ fn a_deleted_arm_guard_or_field_lends_no_type() {
         pub fn arm(n: u8) -> bool { let it = match n { 0 => Some(1u8), _ => None }; it.is_some() }
         pub fn guard() -> usize { let n = 1; match n { _ if n > 0u64 => size_of_val(&n), _ => 8 } }
         pub fn field() -> u8 { Pair { left: 1u8, ..Default::default() }.right }
-        #[test] fn all() { assert_eq!((arm(0), guard(), field()), (true, 8, 0)) }";
+        pub fn opaque() -> impl Sized { let it = match 0 { 0 => Some(1u8), _ => None }; it.is_some() }
+        #[test] fn all() { opaque(); assert_eq!((arm(0), guard(), field()), (true, 8, 0)) }";
     let operators = "--operators=match-arm,match-guard,struct-field";
     let results = Fixture::library(source).run(&[operators, "--verify=4"]);
     let statuses = Vec::from_iter(results.run.rows.iter().map(|it| it.status));
     use Status::{Killed, Survived, Unviable};
-    assert_eq!(statuses, [Unviable, Killed, Survived, Unviable]);
+    assert_eq!(statuses, [Unviable, Killed, Survived, Unviable, Unviable]);
 }
