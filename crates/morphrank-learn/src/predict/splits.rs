@@ -83,7 +83,11 @@ fn parse(letters: &str, labels: &[Option<bool>]) -> Result<Split, String> {
         'U' => Ok(Role::Hidden),
         other => Err(format!("`{other}` is no role; use T, L or U")),
     };
-    let split = letters.chars().map(role).collect::<Result<Split, _>>()?;
+    let mut split = letters.chars().map(role).collect::<Result<Split, _>>()?;
+    // The functions that have no row of labels come last, and need no letter.
+    if labels.iter().skip(split.len()).all(Option::is_none) {
+        split.resize(split.len().max(labels.len()), Role::Hidden);
+    }
     if split.len() != labels.len() {
         let (found, wanted) = (split.len(), labels.len());
         return Err(format!(

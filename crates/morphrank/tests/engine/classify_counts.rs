@@ -130,3 +130,17 @@ fn another_tools_model_is_not_replaced() {
     train(&fixture, &clean()).assert_fails(1, &["is not from `morphrank classify`"]);
     assert_eq!(fixture.read("morphrank.classify/model.json"), "mine");
 }
+
+#[test]
+fn keep_limits_the_saved_model_to_the_most_important_counters() {
+    let fixture = Fixture::empty();
+    let counters = |flags: &[&str]| {
+        fixture.write("counts.csv", clean());
+        let small = ["classify", "--counts=counts.csv", "--trees=20", "--draws=2"];
+        fixture.morphrank(&[&small, flags].concat()).succeeded();
+        let model = fixture.read("morphrank.classify/model.json");
+        serde_json::from_str::<Value>(&model).unwrap()["counters"].clone()
+    };
+    assert_eq!(counters(&[]), serde_json::json!(["retry", "parse"]));
+    assert_eq!(counters(&["--keep=1"]), serde_json::json!(["retry"]));
+}

@@ -28,6 +28,7 @@ struct Session {
     drifted: Printed,
     refitted: Printed,
     classified: Value,
+    one_version: Value,
     with_forest: Results,
 }
 
@@ -64,6 +65,8 @@ static SESSION: LazyLock<Session> = LazyLock::new(|| {
         "--draws=4",
     ];
     let classified = json(&[&["classify", "--out=../model", "--json"], &small[..]].concat());
+    let one = ["classify", "--out=../one", "--versions=1", "--json"];
+    let one_version = json(&[&one, &small[..]].concat());
     let counts = "failed,src/lib.rs::retry\n".to_owned() + &"0,0\n1,1\n".repeat(9);
     fixture.write("../retries.csv", counts);
     json(&[
@@ -83,6 +86,7 @@ static SESSION: LazyLock<Session> = LazyLock::new(|| {
         drifted,
         refitted,
         classified,
+        one_version,
         with_forest,
     }
 });
@@ -190,6 +194,7 @@ fn the_search_finds_an_input_far_beyond_the_threshold() {
 fn classify_finds_the_function_that_fails() {
     let study = &SESSION.classified;
     assert_eq!(study["versions"].as_array().unwrap().len(), 2);
+    assert_eq!(SESSION.one_version["versions"].as_array().unwrap().len(), 1);
     for kind in study["kinds"].as_array().unwrap() {
         let score = &kind["held_out"];
         assert_eq!([&score["missed"], &score["false_alarms"]], [0, 0], "{kind}");
@@ -309,4 +314,18 @@ fn a_foreign_file_is_neither_read_as_models_nor_replaced() {
     fixture
         .morphrank(&["check", "--models=new.json"])
         .assert_fails(1, &["format version 2"]);
+}
+
+#[test]
+fn mutants_that_crash_are_compared_only_on_request() {
+    let fixture = Fixture::library(
+        "pub fn first(all: &[u8]) -> u8 { all[1 - 1] * 3 }
+         #[test] fn is_tripled() { assert_eq!(first(&[7]), 21) }",
+    );
+    fixture.run(&["--operators=binary"]);
+    let mutants = |flags: &[&str]| {
+        let printed = fixture.morphrank(&[&["oracles", "../run", "--json"], flags].concat());
+        serde_json::from_str::<Value>(&printed.succeeded().stdout).unwrap()["mutants"].clone()
+    };
+    assert_eq!([mutants(&[]), mutants(&["--keep-crashing"])], [2, 4]);
 }

@@ -78,6 +78,57 @@ fn the_study_sets_each_learner_beside_the_majority() {
     assert_contains(&text, "propagation - svm");
 }
 
+fn study(fixture: &Fixture, flags: &[&str]) -> String {
+    let printed =
+        fixture.morphrank(&[&["predict", "study", "--labels=labels.csv"], flags].concat());
+    printed.succeeded().stdout
+}
+
+/// The rows of `svm`: with every training label, and with some hidden.
+fn svm_scores(fixture: &Fixture, flags: &[&str]) -> Vec<String> {
+    let text = study(fixture, flags);
+    let rows = text.lines().filter_map(|it| it.trim().strip_prefix("svm "));
+    rows.map(|it| it.split_whitespace().next().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn given_splits_have_a_letter_for_each_row_of_the_labels() {
+    let fixture = two_families();
+    fixture.replace(
+        "labels.csv",
+        "sum1,1\nfixture::gaps1,0",
+        "sum1,0\nfixture::gaps1,1",
+    );
+    for (letters, scores) in [("TTLLLLLLLL", "0.000/0.000"), ("UULLLLLLTT", "1.000/1.000")] {
+        fixture.write("splits.csv", format!("relation,roles\npermute,{letters}\n"));
+        assert_eq!(svm_scores(&fixture, &["--splits=splits.csv"])[1], scores);
+    }
+    fixture.write("splits.csv", "relation,roles\npermute,TTLL\n");
+    fixture
+        .morphrank(&[
+            "predict",
+            "study",
+            "--labels=labels.csv",
+            "--splits=splits.csv",
+        ])
+        .assert_fails(1, &["splits.csv, line 2", "4 letters"]);
+}
+
+#[test]
+fn the_labelled_share_and_tuning_change_what_is_learnt_from_noisy_labels() {
+    let fixture = two_families();
+    fixture.replace(
+        "labels.csv",
+        "sum1,1\nfixture::gaps1,0",
+        "sum1,0\nfixture::gaps1,1",
+    );
+    let usual = svm_scores(&fixture, &[]);
+    assert_ne!(usual[0], usual[1]);
+    assert_eq!(svm_scores(&fixture, &["--labelled=1"]), [&*usual[0]; 2]);
+    assert_ne!(study(&fixture, &["--no-tuning"]), study(&fixture, &[]));
+}
+
 #[test]
 fn a_malformed_graph_or_label_is_named_by_line() {
     let fixture = two_families();
