@@ -23,6 +23,7 @@ DEFAULT_CRATES = [
     "kurbo@0.11.1:src/quadbez.rs",
     "rustc-demangle@0.1.24",
     "humantime@2.2.0:src/duration.rs",
+    "ryu@1.0.20:src/d2s.rs",
 ]
 GOAL_MATRIX_SPEEDUP = 30
 GOAL_FIRST_KILL_SPEEDUP = 50

@@ -57,4 +57,9 @@ impl<'a> Batch<'a> {
     pub fn killers<'c>(&self, columns: &'c [Column]) -> impl Iterator<Item = &'c Column> {
         self.killers.iter().map(|&it| &columns[it as usize])
     }
+
+    /// Those that share state are checked after each of their kills.
+    pub fn unchecked_killers<'c>(&self, columns: &'c [Column]) -> impl Iterator<Item = &'c Column> {
+        self.killers(columns).filter(|it| !it.test.shares_state())
+    }
 }

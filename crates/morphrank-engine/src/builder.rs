@@ -44,15 +44,14 @@ impl<'a> Builder<'a> {
         if self.pool.shop.settings.no_switch {
             return self.unmutated();
         }
-        let source = if optimised {
-            Source::Optimised
-        } else {
-            Source::Switched
+        let (source, texts) = match optimised {
+            true => (Source::Optimised, &self.switched.inlined_texts),
+            false => (Source::Switched, &self.switched.texts),
         };
         if self.note(source) != source {
             // cargo does not see the compiler's flags change, only the text.
-            let texts = self.switched.texts.iter();
-            let texts: Vec<String> = texts.map(|it| format!("{it}\n// {source:?}")).collect();
+            let mark = |text: &String| format!("{text}\n// {source:?}");
+            let texts: Vec<String> = texts.iter().map(mark).collect();
             self.cargo.write_sources(texts.iter().map(String::as_str))?;
             if let Build::Failed(messages) = self.cargo.build(source, LONGEST_BUILD)? {
                 return Err(Error::Bug(format!(
@@ -65,7 +64,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Keeps the switched binaries, if they are still there and the file system has links.
-    pub fn keep(&self) {
+    fn begin_plain_build(&self) {
         let link = |binary: &TestBinary| {
             // Each build empties the doctests' folder.
             binary.doctest.is_none().then_some(())?;
@@ -76,7 +75,7 @@ impl<'a> Builder<'a> {
             fs::hard_link(path, &kept.launch.binary).ok()?;
             Some(kept)
         };
-        if *self.last.lock().unwrap_or_else(PoisonError::into_inner) != Source::Plain
+        if self.note(Source::Plain) != Source::Plain
             && self.kept.get().is_none()
             && let Some(all) = self.switched.binaries.iter().map(link).collect()
         {
@@ -91,18 +90,14 @@ impl<'a> Builder<'a> {
     }
 
     pub fn unmutated(&self) -> Result<Binaries> {
-        self.note(Source::Plain);
+        self.begin_plain_build();
         self.adopt(self.cargo.build_unmutated()?, false)
     }
 
     /// With the mutant as a plain edit, or why it is unviable.
     pub fn mutated(&self, mutation: &Mutation) -> Result<std::result::Result<Binaries, Unviable>> {
         let chosen = self.pool.shop.settings.build_timeout;
-        let usual = match self.cargo.program.doctests {
-            // Nothing times them apart, and one that ran out of time would be a kill.
-            true => self.switched.duration,
-            false => self.switched.compile_times.iter().sum(),
-        };
+        let usual = self.switched.compile_time;
         let mut build = self.build_edit(mutation, chosen.unwrap_or(build_limit(usual)))?;
         if matches!(build, Build::OutOfTime) && chosen.is_none() {
             // Build scripts take time too, and the machine may have become busy.
@@ -127,7 +122,7 @@ impl<'a> Builder<'a> {
     }
 
     fn build_edit(&self, mutation: &Mutation, limit: Duration) -> Result<Build> {
-        self.note(Source::Plain);
+        self.begin_plain_build();
         let files = &self.cargo.program.sources.files;
         let edited = files[mutation.file].edited(&mutation.mutant);
         let text = |number: usize| {

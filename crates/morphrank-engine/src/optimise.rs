@@ -39,8 +39,7 @@ pub(crate) fn consider(
                 .time_limit
                 .map(|it| it.as_secs_f64() * settings.jobs as f64);
             let cells = most.map_or(cells, |most| cells.min(most));
-            let build: Duration = builder.switched.compile_times.iter().sum();
-            cells * SAVED_SHARE > BUILD_FACTOR * build.as_secs_f64()
+            cells * SAVED_SHARE > BUILD_FACTOR * builder.switched.compile_time.as_secs_f64()
         }
     };
     if !is_wanted || settings.no_switch {

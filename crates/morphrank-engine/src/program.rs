@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use cargo_metadata::{Metadata, MetadataCommand, Package, Target, TargetKind};
+use cargo_metadata::{Metadata, MetadataCommand, Package, PackageId, Target, TargetKind};
 use morphrank_mutate::{Filter, MutantsToml, OperatorSet, Sources};
 
 use crate::declared::{Harness, add_patches};
@@ -142,14 +142,17 @@ impl Program {
 
     /// The flags with which `cargo test` builds the relations.
     pub(crate) fn test_flags(&self) -> Vec<String> {
-        let libraries = self.tested.iter().flat_map(|package| {
-            let libraries = package.targets.iter().filter(|it| is_library(it));
-            libraries.map(|it| (it.test, package.targets.iter().any(|it| it.test)))
+        // `--tests` builds nothing of a package that has no tests. `--lib` does, but it overrides
+        // `test = false`, so it is given only where that does no harm or cannot be helped.
+        let libraries = || {
+            let targets = self.tested.iter().flat_map(|it| &it.targets);
+            targets.filter(|it| is_library(it))
+        };
+        let all_are_tested = libraries().next().is_some() && libraries().all(|it| it.test);
+        let one_has_no_tests = self.tested.iter().any(|package| {
+            package.targets.iter().any(is_library) && package.targets.iter().all(|it| !it.test)
         });
-        // `--lib` overrides `test = false`, but nothing else builds a package that has no tests.
-        let (are_tested, are_built): (Vec<bool>, Vec<bool>) = libraries.unzip();
-        let needs_lib =
-            are_built.contains(&false) || !(are_tested.is_empty() || are_tested.contains(&false));
+        let needs_lib = all_are_tested || one_has_no_tests;
         let mut flags = Vec::from_iter(needs_lib.then(|| "--lib".to_owned()));
         flags.push("--tests".to_owned());
         if let Some(harness) = self.harness.as_ref().filter(|_| !self.has_tests()) {
@@ -253,10 +256,13 @@ fn packages_named(metadata: &Metadata, wanted: &[String], flag: &str) -> Result<
 fn with_dependents(metadata: &Metadata, packages: &[Package]) -> Vec<Package> {
     let mut found = packages.to_vec();
     let patches = patched_folders(metadata.workspace_root.as_std_path());
+    let patching = metadata.packages.iter().filter(|package| {
+        let folder = package.manifest_path.with_file_name("").canonicalize();
+        folder.is_ok_and(|it| patches.contains(&it))
+    });
+    let patching: BTreeSet<&PackageId> = patching.map(|it| &it.id).collect();
     let uses = |user: &Package, used: &Package| {
-        let folder = used.manifest_path.parent();
-        let canonical = folder.and_then(|it| it.canonicalize().ok());
-        let is_patch = canonical.is_some_and(|it| patches.contains(&it));
+        let (folder, is_patch) = (used.manifest_path.parent(), patching.contains(&used.id));
         user.dependencies.iter().any(|it| {
             it.path.as_deref() == folder
                 || (is_patch && *used.name == it.name && it.req.matches(&used.version))

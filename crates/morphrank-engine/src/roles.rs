@@ -1,5 +1,6 @@
 //! The parts that morphrank's own binary plays for the engine, each under a name of its own.
 
+use std::convert::Infallible;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -10,10 +11,13 @@ use crate::Result;
 use crate::cargo::{recorder, wrapper};
 use crate::doctests::rustdoc;
 use crate::error::IoContext;
-use crate::platform::{limited, link_binary, own_binary};
+use crate::platform::{limited, link_binary, own_binary, replace_process};
 
 /// Stands between cargo and rustc for the workspace's own crates.
 pub(crate) const WRAPPER: &str = "morphrank-rustc";
+/// Takes the place of a caching wrapper, which would answer instead of ours. No wrapper at all
+/// would do too, but given an empty name, cargo asks rustc about itself anew in every build.
+pub(crate) const RELAY: &str = "morphrank-relay";
 /// Stands between cargo and each test binary.
 pub(crate) const RECORDER: &str = "morphrank-record";
 /// Stands between cargo and rustdoc.
@@ -38,7 +42,7 @@ pub(crate) fn install(scratch: &Path, forks: bool) -> Result<()> {
     fs::create_dir_all(&folder).cannot_use("create", &folder)?;
     let binary = own_binary(forks).cannot("find morphrank's own binary")?;
     let link = |role| link_binary(&binary, path(scratch, role)).cannot_use("write in", &folder);
-    [WRAPPER, RECORDER, RUSTDOC, DOCTEST_KEEPER, LAUNCHER]
+    [WRAPPER, RELAY, RECORDER, RUSTDOC, DOCTEST_KEEPER, LAUNCHER]
         .into_iter()
         .try_for_each(link)
 }
@@ -54,6 +58,7 @@ pub fn play_role() {
         arguments.split_first(),
     ) {
         (Some(WRAPPER), Some((rustc, rest))) => wrapper::compile(scratch, rustc, rest),
+        (Some(RELAY), Some((program, rest))) => start(program, rest),
         (Some(RECORDER), Some((binary, _))) => recorder::record(binary),
         (Some(RUSTDOC), _) => rustdoc::compile(scratch, &arguments),
         (Some(DOCTEST_KEEPER), Some((log, rest))) => rustdoc::keep(log, rest),
@@ -66,9 +71,9 @@ pub fn play_role() {
 }
 
 #[cfg(unix)]
-fn launch(program: &OsString, arguments: &[OsString]) -> Result<std::convert::Infallible> {
+fn launch(program: &OsString, arguments: &[OsString]) -> Result<Infallible> {
     use crate::Error;
-    use crate::platform::{enter_cell, replace_process};
+    use crate::platform::enter_cell;
 
     let slot = morphrank_runtime::Slot::attach()
         .ok_or_else(|| Error::Bug("the launcher has no slot".to_owned()))?;
@@ -78,6 +83,13 @@ fn launch(program: &OsString, arguments: &[OsString]) -> Result<std::convert::In
     let arguments = arguments
         .iter()
         .map(|it| if it == TEST_NAME { &name } else { it });
+    start(program, arguments)
+}
+
+fn start<'a>(
+    program: &OsStr,
+    arguments: impl IntoIterator<Item = &'a OsString>,
+) -> Result<Infallible> {
     Err(replace_process(Command::new(program).args(arguments)))
         .cannot_use("start", Path::new(program))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use cargo_metadata::diagnostic::Diagnostic;
 use morphrank_mutate::{Body, CompileError, ErrorSpan, Fate, Plan};
@@ -26,13 +26,15 @@ pub(crate) struct Switched {
     pub fates: Vec<Fate>,
     /// The switched source of each file.
     pub texts: Vec<String>,
+    /// The same for an optimised build.
+    pub inlined_texts: Vec<String>,
     /// By function number.
     pub bodies: Vec<Body>,
-    pub compile_times: Vec<Duration>,
+    /// Without the dependencies.
+    pub compile_time: Duration,
     pub site_count: usize,
     /// The program's code ran during the build.
     pub ran_at_build_time: bool,
-    pub duration: Duration,
 }
 
 pub(crate) fn build(
@@ -40,7 +42,6 @@ pub(crate) fn build(
     no_switch: bool,
     progress: &dyn Progress,
 ) -> Result<Switched> {
-    let started = Instant::now();
     let sources = &cargo.program.sources;
     let mut plan = Plan::new(sources);
     if plan.site_count() > morphrank_runtime::MAX_SITES {
@@ -93,12 +94,12 @@ pub(crate) fn build(
     Ok(Switched {
         binaries,
         texts: plan.render().texts().map(str::to_owned).collect(),
+        inlined_texts: plan.render_inlined().texts().map(str::to_owned).collect(),
         bodies,
-        compile_times: cargo.compile_times(),
+        compile_time: cargo.compile_time(),
         fates: (0..sources.mutations.len()).map(fate).collect(),
         site_count: plan.site_count(),
         ran_at_build_time: !build_time.is_empty(),
-        duration: started.elapsed(),
     })
 }
 

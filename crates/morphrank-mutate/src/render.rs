@@ -55,6 +55,15 @@ impl Rendered {
 
 impl Plan<'_> {
     pub fn render(&self) -> Rendered {
+        self.render_calling(RUNTIME_CRATE)
+    }
+
+    /// The same program, with switches that an optimiser can inline. Only functions record reach.
+    pub fn render_inlined(&self) -> Rendered {
+        self.render_calling(&format!("{RUNTIME_CRATE}::inlined"))
+    }
+
+    fn render_calling(&self, runtime: &str) -> Rendered {
         let mut probed: Vec<Vec<(usize, usize)>> = vec![Vec::new(); self.sources.files.len()];
         for (index, mutation) in self.sources.mutations.iter().enumerate() {
             if let (Home::Constant(constant), Placement::Probe) =
@@ -67,6 +76,7 @@ impl Plan<'_> {
             let renderer = Renderer {
                 plan: self,
                 file,
+                runtime,
                 wraps: Vec::new(),
             };
             renderer.render(number, &probed[number])
@@ -79,6 +89,8 @@ impl Plan<'_> {
 struct Renderer<'a> {
     plan: &'a Plan<'a>,
     file: &'a SourceFile,
+    /// The module whose `enter`, `at` and `tick` are called.
+    runtime: &'a str,
     wraps: Vec<Wrap<Zone>>,
 }
 
@@ -116,7 +128,8 @@ impl Renderer<'_> {
             self.wraps
                 .extend(keyword.map(|span| Wrap::replacing(span, "     ")));
             self.entry(function, outline);
-            self.wraps.extend(outline.ticks.iter().map(tick));
+            let ticks = outline.ticks.iter().map(|it| tick(self.runtime, it));
+            self.wraps.extend(ticks);
             self.sites(function, outline);
         }
     }
@@ -157,7 +170,8 @@ impl Renderer<'_> {
 
     fn entry(&mut self, function: usize, outline: &Function) {
         let mut before = Labelled::new(format!(
-            "match {RUNTIME_CRATE}::enter({function}, &mut 0) {{ "
+            "match {}::enter({function}, &mut 0) {{ ",
+            self.runtime
         ));
         // What makes a value the right side of each wrapped mutant so far.
         let (mut right, mut ends) = (String::new(), String::new());
@@ -221,7 +235,7 @@ impl Renderer<'_> {
     }
 
     fn switch(&self, site: &Site, number: u32, inline: &[usize], outline: &Function) -> Wrap<Zone> {
-        let (span, at) = (site.span.clone(), format!("{RUNTIME_CRATE}::at({number})"));
+        let (span, at) = (site.span.clone(), format!("{}::at({number})", self.runtime));
         match (site.shape, inline) {
             (Shape::Statement, []) => Wrap::around(span, &format!("{at}; "), ""),
             (Shape::Statement, _) => Wrap::around(span, &format!("if {at} == 0 {{ "), " }"),
@@ -288,6 +302,7 @@ impl Renderer<'_> {
         };
         let mut wraps: Vec<Wrap<Zone>> = Vec::new();
         if let Some(function) = fuelled {
+            let tick = |place: &Tick| tick(self.runtime, place);
             let functions = &self.file.functions;
             let first_inner = functions.partition_point(|it| it.span.start < span.start);
             let inner = functions[first_inner..]
@@ -305,14 +320,12 @@ impl Renderer<'_> {
     }
 }
 
-fn tick(place: &Tick) -> Wrap<Zone> {
+fn tick(runtime: &str, place: &Tick) -> Wrap<Zone> {
     match place {
-        Tick::Loop(body) => Wrap::around(body.clone(), &format!("{RUNTIME_CRATE}::tick(); "), ""),
-        Tick::Closure(body) => Wrap::around(
-            body.clone(),
-            &format!("{{ {RUNTIME_CRATE}::tick(); ("),
-            ") }",
-        ),
+        Tick::Loop(body) => Wrap::around(body.clone(), &format!("{runtime}::tick(); "), ""),
+        Tick::Closure(body) => {
+            Wrap::around(body.clone(), &format!("{{ {runtime}::tick(); ("), ") }")
+        }
     }
 }
 

@@ -12,7 +12,7 @@ pub fn usual(limit: u64) -> u64 {
 
 #[cold]
 #[inline(never)]
-pub fn burn_unusual(slot: &Slot) {
+pub fn burn_unusual(slot: &Slot, _frame: Option<&mut u8>) {
     #[cfg(target_os = "linux")]
     if crate::endless::is_the_copy() {
         return crate::endless::step();

@@ -46,7 +46,7 @@ pub use either::Either;
 pub use server::{fix_addresses, serve};
 pub use slot::*;
 #[cfg(feature = "linked")]
-pub use switch::{at, enter, tick};
+pub use switch::{at, enter, inlined, tick};
 #[cfg(all(unix, feature = "linked"))]
 use unix as system;
 #[cfg(unix)]
@@ -72,6 +72,20 @@ pub const SOURCES: [(&str, &str); 15] = [
     ("switch.rs", include_str!("switch.rs")),
     ("unix.rs", include_str!("unix.rs")),
     ("windows.rs", include_str!("windows.rs")),
+];
+
+/// With which rustc makes a library of them.
+#[cfg(not(feature = "linked"))]
+pub const COMPILER_FLAGS: [&str; 9] = [
+    "--crate-name=morphrank_runtime",
+    "--crate-type=rlib",
+    "--edition=2021",
+    "--cap-lints=allow",
+    "--cfg=feature=\"linked\"",
+    "-Copt-level=2",
+    "-Ccodegen-units=1",
+    "-Cembed-bitcode=no",
+    "-Cdebug-assertions=no",
 ];
 
 /// The symbol that makes the linker keep the runtime in a binary that never names it.

@@ -25,17 +25,10 @@ pub(crate) fn adopt(slot: &'static Slot) {
 /// The arm to take at `site`; 0 is the original.
 #[inline(never)]
 pub fn at(site: u32) -> u32 {
-    let Some(slot) = slot() else { return 0 };
-    if site < slot.site_count.load(Relaxed) {
-        if let Some(reached) = slot.reach.get(site as usize) {
-            reached.store(1, Relaxed);
-        }
-    }
-    if slot.site.load(Relaxed) == site {
-        slot.arm.load(Relaxed)
-    } else {
-        0
-    }
+    slot().map_or(0, |slot| {
+        note_reach(slot, site);
+        arm(slot, site)
+    })
 }
 
 /// The entry of a function, which is a site and costs fuel.
@@ -43,18 +36,65 @@ pub fn at(site: u32) -> u32 {
 /// Lending a part of its frame keeps an optimised caller from making tail calls, so that endless
 /// recursion overflows the stack there too.
 #[inline(never)]
-pub fn enter(function: u32, _frame: &mut u8) -> u32 {
-    tick();
-    at(function)
+pub fn enter(function: u32, frame: &mut u8) -> u32 {
+    inlined::enter(function, frame)
 }
 
 /// Burns one unit of fuel. Threads can lose each other's counts, which only makes it last longer.
 #[inline(never)]
 pub fn tick() {
-    let Some(slot) = slot() else { return };
+    inlined::tick();
+}
+
+/// The same for an optimised program, where a call would cost more than the code around it.
+pub mod inlined {
+    use super::{arm, burn, note_reach, slot};
+
+    /// It records no reach: that of sites is known from the unoptimised build.
+    #[inline(always)]
+    pub fn at(site: u32) -> u32 {
+        slot().map_or(0, |slot| arm(slot, site))
+    }
+
+    #[inline(always)]
+    pub fn enter(function: u32, frame: &mut u8) -> u32 {
+        let Some(slot) = slot() else { return 0 };
+        note_reach(slot, function);
+        burn(slot, Some(frame));
+        arm(slot, function)
+    }
+
+    #[inline(always)]
+    pub fn tick() {
+        if let Some(slot) = slot() {
+            burn(slot, None);
+        }
+    }
+}
+
+#[inline(always)]
+fn note_reach(slot: &Slot, site: u32) {
+    if site < slot.site_count.load(Relaxed) {
+        if let Some(reached) = slot.reach.get(site as usize) {
+            reached.store(1, Relaxed);
+        }
+    }
+}
+
+#[inline(always)]
+fn arm(slot: &Slot, site: u32) -> u32 {
+    if slot.site.load(Relaxed) == site {
+        slot.arm.load(Relaxed)
+    } else {
+        0
+    }
+}
+
+#[inline(always)]
+fn burn(slot: &Slot, frame: Option<&mut u8>) {
     let used = slot.fuel.load(Relaxed) + 1;
     slot.fuel.store(used, Relaxed);
     if used > fuel::usual(slot.fuel_limit.load(Relaxed)) {
-        fuel::burn_unusual(slot);
+        fuel::burn_unusual(slot, frame);
     }
 }

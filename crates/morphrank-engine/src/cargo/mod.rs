@@ -2,6 +2,7 @@
 
 pub(crate) mod messages;
 pub(crate) mod recorder;
+pub(crate) mod runtime;
 pub(crate) mod wrapper;
 
 use std::collections::HashSet;
@@ -9,8 +10,8 @@ use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use morphrank_matrix::TestOrigin;
 use morphrank_runtime::MAX_SITES;
@@ -60,6 +61,8 @@ pub(crate) struct Cargo<'a> {
     host: String,
     jobs: usize,
     doctests: Option<Orders>,
+    /// How long they took to compile, in the last build that got them done.
+    doctest_millis: AtomicU64,
 }
 
 pub(crate) fn home() -> Option<PathBuf> {
@@ -90,6 +93,7 @@ impl<'a> Cargo<'a> {
             host: host.unwrap_or_default().to_owned(),
             jobs,
             doctests: None,
+            doctest_millis: AtomicU64::new(0),
         })
     }
 
@@ -119,8 +123,13 @@ impl<'a> Cargo<'a> {
         };
         let mut command = self.command(source, self.program.doctest_flags())?;
         orders.give(&mut command, self.scratch)?;
+        let started = Instant::now();
         let has_ended = match self.run(command, source, limit)? {
-            Build::Done(_) => true,
+            Build::Done(_) => {
+                let millis = started.elapsed().as_millis() as u64;
+                self.doctest_millis.store(millis, Relaxed);
+                true
+            }
             // The library is built, so a mutated macro keeps a doctest from compiling.
             Build::OutOfTime if rustdoc::folder(self.scratch.path()).exists() => false,
             build => return Ok(build),
@@ -229,9 +238,10 @@ impl<'a> Cargo<'a> {
         wrapper::markers(self.scratch.path())
     }
 
-    /// How long the compiler worked on each of the workspace's crates, when it last did.
-    pub fn compile_times(&self) -> Vec<Duration> {
-        wrapper::compile_times(self.scratch.path())
+    /// How long the compiler worked on the workspace's crates and doctests, when it last did.
+    pub fn compile_time(&self) -> Duration {
+        let doctests = Duration::from_millis(self.doctest_millis.load(Relaxed));
+        wrapper::compile_time(self.scratch.path()) + doctests
     }
 
     fn command(&self, source: Source, flags: Vec<String>) -> Result<Command> {
@@ -263,8 +273,10 @@ impl<'a> Cargo<'a> {
             .env("CARGO_PROFILE_TEST_DEBUG", "false")
             .env("CARGO_INCREMENTAL", "1")
             .env("TMPDIR", self.scratch.path())
-            // A caching wrapper would answer in place of ours.
-            .env("RUSTC_WRAPPER", "")
+            .env(
+                "RUSTC_WRAPPER",
+                roles::path(self.scratch.path(), roles::RELAY),
+            )
             .env(
                 "RUSTC_WORKSPACE_WRAPPER",
                 roles::path(self.scratch.path(), roles::WRAPPER),
@@ -324,8 +336,10 @@ fn remove_our_variables(launch: &mut Launch) {
         let is_ours = [
             "CARGO_TARGET_DIR",
             "CARGO_BUILD_BUILD_DIR",
+            "RUSTC_WRAPPER",
             "RUSTC_WORKSPACE_WRAPPER",
             wrapper::INCREMENTAL_VARIABLE,
+            wrapper::OPTIMISE_VARIABLE,
         ];
         value != roles::RECORDER && is_ours.iter().all(|it| name != it)
     });

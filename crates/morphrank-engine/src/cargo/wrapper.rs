@@ -6,22 +6,48 @@ use std::collections::HashSet;
 use std::convert::Infallible;
 use std::env::consts::EXE_EXTENSION;
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use morphrank_mutate::{MARKER_PREFIX, RUNTIME_CRATE};
+use morphrank_mutate::MARKER_PREFIX;
 
+use super::runtime;
+use crate::Result;
 use crate::error::IoContext;
 use crate::platform::{force_remove, replace_process};
-use crate::{Error, Result};
 
 /// Set for builds that will be repeated with small changes.
 pub(super) const INCREMENTAL_VARIABLE: &str = "MORPHRANK_INCREMENTAL";
 pub(super) const OPTIMISE_VARIABLE: &str = "MORPHRANK_OPTIMISE";
 
 pub(crate) fn compile(scratch: &Path, rustc: &OsStr, arguments: &[OsString]) -> Result<Infallible> {
+    // cargo puts a command that is too long for the system into a file, one argument on each line.
+    let file = match arguments {
+        [only] => only.to_str().and_then(|it| it.strip_prefix('@')),
+        _ => None,
+    };
+    let mut command = match file.map(Path::new) {
+        None => amended(scratch, rustc, arguments)?,
+        Some(file) => {
+            let text = fs::read_to_string(file).cannot_use("read", file)?;
+            let whole = amended(
+                scratch,
+                rustc,
+                &Vec::from_iter(text.lines().map(Into::into)),
+            )?;
+            let lines = Vec::from_iter(whole.get_args()).join(OsStr::new("\n"));
+            fs::write(file, lines.as_encoded_bytes()).cannot_use("write", file)?;
+            let mut short = Command::new(rustc);
+            short.args(arguments);
+            short
+        }
+    };
+    Err(replace_process(&mut command)).cannot("start rustc")
+}
+
+fn amended(scratch: &Path, rustc: &OsStr, arguments: &[OsString]) -> Result<Command> {
     let words: Vec<&str> = arguments.iter().filter_map(|it| it.to_str()).collect();
     let value = |flag: &str| {
         words
@@ -32,7 +58,8 @@ pub(crate) fn compile(scratch: &Path, rustc: &OsStr, arguments: &[OsString]) -> 
     let mut command = Command::new(rustc);
     let (Some(name), Some(out_dir)) = (value("--crate-name"), value("--out-dir")) else {
         // cargo is asking about the compiler.
-        return Err(replace_process(command.args(arguments))).cannot("start rustc");
+        command.args(arguments);
+        return Ok(command);
     };
 
     let suffix = words
@@ -67,97 +94,16 @@ pub(crate) fn compile(scratch: &Path, rustc: &OsStr, arguments: &[OsString]) -> 
     };
     if std::env::var_os(OPTIMISE_VARIABLE).is_some() && !sets("opt-level") && !words.contains(&"-O")
     {
-        command.arg("-Copt-level=1");
+        // At level 1, generic code would be taken from the unoptimised dependencies.
+        command.arg("-Copt-level=2");
         // Their default follows the level, and that of overflow checks follows theirs.
         command.args((!sets("debug-assertions")).then_some("-Cdebug-assertions=on"));
     }
 
-    let runtime = runtime(scratch, rustc, value("--target"))?;
+    let runtime = runtime::library(scratch, rustc, value("--target"))?;
     let is_linked = words.contains(&"--test") || value("--crate-type").is_none_or(|it| it == "bin");
-    add_runtime(&mut command, &runtime, value("--target"), is_linked);
-    Err(replace_process(&mut command)).cannot("start rustc")
-}
-
-/// For rustc or rustdoc. `is_linked` if it makes a program, which must hold the runtime.
-pub(crate) fn add_runtime(
-    command: &mut Command,
-    runtime: &Path,
-    target: Option<&str>,
-    is_linked: bool,
-) {
-    let (library, folder) = (
-        runtime.display(),
-        runtime.parent().unwrap_or(runtime).display(),
-    );
-    command.args([
-        "--cap-lints",
-        "allow",
-        "--extern",
-        &format!("{RUNTIME_CRATE}={library}"),
-    ]);
-    command.arg(format!("-Ldependency={folder}"));
-    if is_linked {
-        let keep = keeping_flag(target);
-        command.arg(format!("-Clink-arg={keep}{}", morphrank_runtime::ANCHOR));
-        command.arg(format!("-Clink-arg={library}"));
-    }
-}
-
-/// What makes the target's linker keep the symbol that follows.
-fn keeping_flag(target: Option<&str>) -> &'static str {
-    let is = |part: &str, by_default: bool| target.map_or(by_default, |it| it.contains(part));
-    if is("-apple-", cfg!(target_vendor = "apple")) {
-        "-Wl,-u,_"
-    } else if is("-msvc", cfg!(target_env = "msvc")) {
-        "/INCLUDE:"
-    } else {
-        "-Wl,--undefined="
-    }
-}
-
-/// The runtime as a library for this compiler and target, built on first use.
-pub(crate) fn runtime(scratch: &Path, rustc: &OsStr, target: Option<&str>) -> Result<PathBuf> {
-    let folder = scratch
-        .join("runtime")
-        .join(target.unwrap_or("host").replace('/', "_"));
-    let library = folder.join(format!("lib{RUNTIME_CRATE}.rlib"));
-    fs::create_dir_all(&folder).cannot_use("create", &folder)?;
-    let lock = File::create(folder.join("lock")).cannot_use("write in", &folder)?;
-    lock.lock().cannot_use("lock", &folder)?;
-    if library.exists() {
-        return Ok(library);
-    }
-    for (name, text) in morphrank_runtime::SOURCES {
-        fs::write(folder.join(name), text).cannot_use("write in", &folder)?;
-    }
-    let output = Command::new(rustc)
-        .arg(folder.join("lib.rs"))
-        .args([
-            "--crate-name",
-            RUNTIME_CRATE,
-            "--crate-type=rlib",
-            "--edition=2021",
-            "--cap-lints=allow",
-        ])
-        .args([
-            "--cfg",
-            "feature=\"linked\"",
-            "-Copt-level=1",
-            "-Ccodegen-units=1",
-            "-Cembed-bitcode=no",
-        ])
-        .args(["-Cdebug-assertions=no", "--out-dir"])
-        .arg(&folder)
-        .args(target.map(|it| format!("--target={it}")))
-        .output()
-        .cannot("start rustc")?;
-    if !output.status.success() {
-        let errors = String::from_utf8_lossy(&output.stderr);
-        return Err(Error::Input(format!(
-            "the program's toolchain cannot build morphrank's runtime, which needs Rust 1.70 or later:\n{errors}"
-        )));
-    }
-    Ok(library)
+    runtime::add(&mut command, &runtime, value("--target"), is_linked);
+    Ok(command)
 }
 
 fn record_unit(scratch: &Path, unit: &str, out_dir: &Path, has_libtest: bool) -> Result<()> {
@@ -185,7 +131,7 @@ pub(super) fn forget_units(scratch: &Path) -> Result<()> {
     units(scratch).try_for_each(|unit| fs::remove_file(&unit).cannot_use("remove", &unit))
 }
 
-pub(super) fn compile_times(scratch: &Path) -> Vec<Duration> {
+pub(super) fn compile_time(scratch: &Path) -> Duration {
     let written = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
     let time = |unit: PathBuf| {
         let binary = PathBuf::from(fs::read_to_string(&unit).ok()?).with_extension(EXE_EXTENSION);
@@ -193,7 +139,7 @@ pub(super) fn compile_times(scratch: &Path) -> Vec<Duration> {
         let end = written(&binary).or_else(|| written(&library))?;
         end.duration_since(written(&unit)?).ok()
     };
-    units(scratch).filter_map(time).collect()
+    units(scratch).filter_map(time).sum()
 }
 
 /// False for a test binary with `harness = false`.

@@ -52,6 +52,10 @@ impl Ending {
         }
     }
 
+    pub fn is_kill(&self) -> bool {
+        !matches!(self, Self::Passed | Self::Spoilt(_))
+    }
+
     pub fn is_by_fuel(&self) -> bool {
         matches!(self, Self::OutOfFuel | Self::Endless)
     }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::log::{Log, NAME_END};
 use crate::cargo::recorder::Launch;
-use crate::cargo::wrapper;
+use crate::cargo::runtime;
 use crate::error::IoContext;
 use crate::platform::force_remove;
 use crate::scratch::Scratch;
@@ -163,9 +163,9 @@ fn command(scratch: &Path, orders: &Orders, arguments: &[OsString]) -> Result<Co
     let target = arguments.windows(2).find(|pair| pair[0] == "--target");
     let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
     let target = target.and_then(|pair| pair[1].to_str());
-    wrapper::add_runtime(
+    runtime::add(
         &mut command,
-        &wrapper::runtime(scratch, &rustc, target)?,
+        &runtime::library(scratch, &rustc, target)?,
         target,
         true,
     );

@@ -22,7 +22,6 @@ impl Schedule<'_> {
         }
         self.progress
             .phase("building mutants alone", Some(mutants.len()));
-        self.builder.keep();
         // Here a check may cost a build, as a row does.
         for lot in mutants.chunks(CHECK_RATIO as usize) {
             let mut batches: Vec<Batch<'_>> = draws.iter().map(|_| Batch::new()).collect();

@@ -56,14 +56,13 @@ impl<'a> Schedule<'a> {
                         turn.into_iter().partition(|it| it.switch.is_some());
                     self.run_switched(&mut draws[number], &switched, optimised)?;
                     if self.deadline.is_some() {
-                        self.run_alone(
-                            draws,
-                            rest.into_iter().map(|job| vec![(number, job)]).collect(),
-                        )?;
-                    } else {
-                        rest.into_iter().for_each(|job| {
-                            alone.entry(job.index).or_default().push((number, job))
-                        });
+                        // Left to the end, they would never get their turn.
+                        let mutants = rest.into_iter().map(|job| vec![(number, job)]);
+                        self.run_alone(draws, mutants.collect())?;
+                        continue;
+                    }
+                    for job in rest {
+                        alone.entry(job.index).or_default().push((number, job));
                     }
                 }
             }
@@ -132,8 +131,7 @@ impl<'a> Schedule<'a> {
                 open.take_if_due()
             };
             if let Some(batch) = due {
-                // Those that share state have just been checked, after each of their kills.
-                let mut killers = batch.killers(columns).filter(|it| !it.test.shares_state());
+                let mut killers = batch.unchecked_killers(columns);
                 killers.try_for_each(|it| it.recheck(worker, binaries))?;
                 self.commit(shared, &batch)?;
             }
@@ -141,11 +139,10 @@ impl<'a> Schedule<'a> {
             Ok(Some(row))
         })?;
         let last = open.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let killers: Vec<&Column> = columns.iter().filter(|it| it.test.shares_state()).collect();
-        let others = last.killers(columns).filter(|it| !it.test.shares_state());
-        let killers = [killers, others.collect()].concat();
+        let sharing = columns.iter().filter(|it| it.test.shares_state());
+        let doubted: Vec<&Column> = sharing.chain(last.unchecked_killers(columns)).collect();
         self.pool
-            .map(&killers, |worker, it| it.recheck(worker, binaries))?;
+            .map(&doubted, |worker, it| it.recheck(worker, binaries))?;
         self.commit(shared, &last)?;
         for (job, cells) in jobs.iter().zip(filled) {
             cells.into_iter().for_each(|cells| draw.set(job, cells));

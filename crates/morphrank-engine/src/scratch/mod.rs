@@ -68,7 +68,11 @@ impl Scratch {
 
     /// Of the compiler, and of the code that morphrank links into the program.
     pub fn stamp(&self) -> u64 {
-        let own = (morphrank_runtime::SOURCES, morphrank_harness::SOURCES);
+        let runtime = (
+            morphrank_runtime::SOURCES,
+            morphrank_runtime::COMPILER_FLAGS,
+        );
+        let own = (runtime, morphrank_harness::SOURCES);
         morphrank_mutate::hash(&(&self.compiler, env!("CARGO_PKG_VERSION"), own))
     }
 

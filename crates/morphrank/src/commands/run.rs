@@ -45,7 +45,7 @@ pub struct Args {
     /// Log on how many of its inputs each declared relation fails, not only the first
     #[arg(long)]
     count_failures: bool,
-    /// The time limit for building one mutant alone [default: from the first build]
+    /// The time limit for building one mutant alone [default: 20s + 5 times an unmutated build]
     #[arg(long, value_name = "TIME", value_parser = time::duration)]
     build_timeout: Option<Duration>,
     /// Build every mutant alone: far slower, for tests that the switches disturb

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use morphrank_matrix::Outcome;
+use morphrank_matrix::{Cause, Outcome};
 
 use crate::support::{Fixture, Results, assert_contains};
 
@@ -166,4 +166,43 @@ fn the_larger_stacks_of_many_threads_do_not_count_against_the_memory_limit() {
     );
     let verdict = "replace true with false => killed: crowd violation";
     fixture.run(&[LITERAL]).assert_verdicts("yes", &[verdict]);
+}
+
+#[test]
+fn each_way_to_fail_is_the_same_in_the_optimised_build() {
+    let optimised = Fixture::copy("endings").run(&[LITERAL, "--memory=64", "--optimise=always"]);
+    assert_contains(&optimised.printed.stderr, "optimising");
+    assert_eq!(optimised.files(), ENDINGS.files());
+}
+
+#[test]
+fn an_endless_tail_call_overflows_its_stack_in_the_optimised_build_too() {
+    let fixture = Fixture::library(
+        "pub fn down(n: u64) -> u64 { if false { down(n + n % 2) } else { n } }
+         #[test] fn ends() { assert_eq!(down(2), 2) }",
+    );
+    let results = fixture.run(&[LITERAL, "--optimise=always"]);
+    let row = results.row("down", "replace false with true");
+    let crash = Outcome::Killed(Cause::Crash);
+    assert_eq!(results.relations_with(row, crash), ["ends"]);
+}
+
+/// `costly` would kill each mutant, and `cheap` burns all its fuel under each.
+const CHEAP_AND_COSTLY: &str = "
+    fn burn(turns: u32) { for turn in 0..turns { std::hint::black_box(turn); } }
+    pub fn endless() -> bool { false }
+    pub fn slow() -> bool { false }
+    #[test] fn cheap() {
+        let mut turns = 0u64;
+        while endless() { turns += 1 }
+        if slow() { burn(500_000) }
+    }
+    #[test] fn costly() { burn(500_000); assert!(!endless() && !slow()) }";
+
+#[test]
+fn first_kill_confirms_a_hang_before_it_runs_a_costly_relation() {
+    let results = Fixture::library(CHEAP_AND_COSTLY).run(&[LITERAL, "--first-kill"]);
+    let verdict = |ending| format!("replace false with true => {ending}");
+    results.assert_verdicts("endless", &[&verdict("timeout: cheap hang")]);
+    results.assert_verdicts("slow", &[&verdict("killed: costly violation")]);
 }

@@ -6,6 +6,7 @@ use crate::support::{Fixture, Results, assert_contains, manifest};
 
 const EDITIONS: [&str; 4] = ["2015", "2018", "2021", "2024"];
 const BINARY: &str = "--operators=binary";
+const TWO: &str = "pub fn two() -> u8 { 1 << 1 }\n#[test] fn is_two() { assert_eq!(two(), 2) }";
 
 static MODULES: LazyLock<Results> = LazyLock::new(|| Fixture::copy("modules").run(&[BINARY]));
 static WORKSPACE: LazyLock<Results> = LazyLock::new(|| Fixture::copy("workspace").run(&[BINARY]));
@@ -172,4 +173,44 @@ fn a_library_that_turns_its_unit_tests_off_is_not_built_as_a_test() {
     );
     let verdict = "replace << with >> => killed: tests/outer::is_two violation";
     fixture.run(&[BINARY]).assert_verdicts("two", &[verdict]);
+}
+
+/// Linux refuses an argument of over 128 KiB, and cargo then hands rustc a file of arguments.
+#[test]
+fn a_compiler_command_that_is_too_long_for_the_system_is_switched() {
+    let fixture = Fixture::library(TWO);
+    let script = r#"fn main() { println!("cargo::rustc-check-cfg=cfg({})", "a".repeat(140_000)) }"#;
+    fixture.write("build.rs", script);
+    let results = fixture.run(&[BINARY]);
+    results.assert_verdicts("two", &["replace << with >> => killed: is_two violation"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn another_compiler_than_morphranks_own_gets_a_runtime_of_its_own() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let fixture = Fixture::library(TWO);
+    let script = "#!/bin/sh\necho \"$@\" >>\"$FIXTURE_OUTSIDE/calls\"\n\
+        rustc \"$@\" || exit\n[ \"$1\" != -vV ] || echo 'patched: yes'\n";
+    fixture.write("../rustc", script);
+    let compiler = fixture.path("../rustc");
+    std::fs::set_permissions(&compiler, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let config = format!("[build]\nrustc = '{}'\n", compiler.display());
+    fixture.write(".cargo/config.toml", config);
+    let results = fixture.run(&[BINARY]);
+    results.assert_verdicts("two", &["replace << with >> => killed: is_two violation"]);
+    let calls = std::fs::read_to_string(fixture.outside().join("calls")).unwrap();
+    assert_contains(&calls, "--crate-name=morphrank_runtime");
+}
+
+#[test]
+fn the_users_caching_wrapper_is_passed_over() {
+    let fixture = Fixture::library(
+        "pub fn two() -> u8 { 1 << 1 }
+         #[test] fn is_two() { assert_eq!((two(), std::env::var_os(\"RUSTC_WRAPPER\")), (2, None)) }",
+    );
+    fixture.write(".cargo/config.toml", "[build]\nrustc-wrapper = 'absent'\n");
+    let results = fixture.run(&[BINARY]);
+    results.assert_verdicts("two", &["replace << with >> => killed: is_two violation"]);
 }

@@ -1,11 +1,14 @@
 //! Fills one mutant's row, and decides which cells hang.
 
+mod cells;
+
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
-use morphrank_harness::protocol::{Order, Reply, Set, Task};
-use morphrank_matrix::{Cause, Cell, Outcome};
+use morphrank_harness::protocol::Order;
+use morphrank_matrix::{Cause, Cell};
 use morphrank_mutate::Switch;
 
 use crate::cells::{Answer, Binaries, Ending, Pool, Request, Worker, Workshop};
@@ -14,6 +17,8 @@ use crate::{Result, Settings};
 
 /// How much longer a cell may take when only the clock says that it hangs.
 const PATIENCE: u32 = 4;
+/// A relation that burns no more than this runs out of fuel in a tenth of the time that confirms it.
+const CHEAP_FUEL: u64 = 250_000;
 
 pub(crate) struct RowFiller<'a> {
     columns: &'a [Column],
@@ -79,33 +84,65 @@ impl<'a> RowFiller<'a> {
     /// `reached` are column numbers, cheapest first.
     pub fn fill(&self, worker: &mut Worker<'_>, reached: &[u32]) -> Result<Vec<Cell>> {
         let mut answers: Answers = reached.iter().map(|_| None).collect();
-        if !self.settings.first_kill {
+        if self.settings.first_kill {
+            self.run_to_first_kill(worker, reached, &mut answers)?;
+        } else {
             self.run_by_subject(worker, reached, &mut answers)?;
-        }
-        for (at, &column) in reached.iter().enumerate() {
-            if answers[at].is_some() {
-                continue;
+            for (&column, answer) in reached.iter().zip(&mut answers) {
+                if answer.is_none() {
+                    *answer = Some(self.run(worker, column, |it| it)?);
+                }
             }
-            let mut answer = self.run(worker, column, |request| request)?;
-            if self.settings.first_kill && answer.ending == Ending::OutOfTime {
+            self.confirm_hangs(worker, reached, &mut answers)?;
+        }
+        self.cells(worker, reached, answers)
+    }
+
+    /// Among cheap relations, looking on for a plain kill costs less than confirming a hang.
+    fn run_to_first_kill(
+        &self,
+        worker: &mut Worker<'_>,
+        reached: &[u32],
+        answers: &mut Answers,
+    ) -> Result<()> {
+        let mut suspects = Vec::new();
+        for (at, &column) in reached.iter().enumerate() {
+            let is_cheap = self.columns[column as usize].unmutated.fuel <= CHEAP_FUEL;
+            if !is_cheap && self.finds_kill(worker, reached, take(&mut suspects), answers)? {
+                return Ok(());
+            }
+            let mut answer = self.run(worker, column, |it| it)?;
+            if answer.ending == Ending::OutOfTime {
                 answer = self.run(worker, column, patiently)?;
             }
-            // Looking on for a plain kill is cheaper than confirming that fuel ran out for good.
-            if self.settings.first_kill
-                && !matches!(
-                    answer.ending,
-                    Ending::Passed | Ending::OutOfFuel | Ending::Endless | Ending::Spoilt(_)
-                )
-            {
-                answers
-                    .iter_mut()
-                    .for_each(|it| drop(it.take_if(|it| it.ending.is_by_fuel())));
-                answers[at] = Some(answer);
-                return self.cells(worker, reached, answers);
+            if answer.ending.is_by_fuel() {
+                suspects.push((at, answer));
+            } else if answers[at].insert(answer).ending.is_kill() {
+                return Ok(());
             }
-            answers[at] = Some(answer);
         }
-        self.confirm_hangs(worker, reached, answers)
+        self.finds_kill(worker, reached, suspects, answers)
+            .map(drop)
+    }
+
+    /// Decides the cells that ran out of fuel, each given with its place, up to the first kill.
+    fn finds_kill(
+        &self,
+        worker: &mut Worker<'_>,
+        reached: &[u32],
+        mut suspects: Vec<(usize, Answer)>,
+        answers: &mut Answers,
+    ) -> Result<bool> {
+        suspects.sort_by_key(|(_, answer)| answer.ending != Ending::Endless);
+        for (at, mut answer) in suspects {
+            if answer.ending == Ending::OutOfFuel {
+                self.hangs(worker, reached[at], &mut answer)?;
+            }
+            if answers[at].insert(answer).ending.is_kill() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The same, with the row spread over all workers.
@@ -113,10 +150,12 @@ impl<'a> RowFiller<'a> {
         if self.settings.first_kill {
             return self.fill(&mut pool.worker(0), reached);
         }
-        let answers = pool.map(reached, |worker, &column| {
+        let mut answers = pool.map(reached, |worker, &column| {
             self.run(worker, column, |it| it).map(Some)
         })?;
-        self.confirm_hangs(&mut pool.worker(0), reached, answers)
+        let worker = &mut pool.worker(0);
+        self.confirm_hangs(worker, reached, &mut answers)?;
+        self.cells(worker, reached, answers)
     }
 
     /// Runs each subject's declared relations in one process, where they share its source outputs.
@@ -161,42 +200,44 @@ impl<'a> RowFiller<'a> {
         Ok(())
     }
 
-    /// A mutant may be slow rather than endless. So each suspect runs again, without fuel or with
-    /// more time, until one still does not end; that settles the suspects after it.
+    /// A mutant may be slow rather than endless. So each suspect runs again, until one still does
+    /// not end; that settles the suspects after it.
     fn confirm_hangs(
         &self,
         worker: &mut Worker<'_>,
         reached: &[u32],
-        mut answers: Answers,
-    ) -> Result<Vec<Cell>> {
-        let without_fuel: fn(Request) -> Request = |request| Request {
-            fuel: None,
-            ..request
-        };
-        for (suspicion, relax) in [
-            (Ending::OutOfTime, patiently as fn(Request) -> Request),
-            (Ending::OutOfFuel, without_fuel),
-        ] {
-            let ran = reached
-                .iter()
-                .zip(&mut answers)
-                .filter_map(|(column, it)| Some((column, it.as_mut()?)));
-            for (&column, answer) in ran {
-                if answer.ending == Ending::Endless && suspicion == Ending::OutOfFuel {
+        answers: &mut Answers,
+    ) -> Result<()> {
+        for suspicion in [Ending::OutOfTime, Ending::OutOfFuel] {
+            for (&column, answer) in reached.iter().zip(answers.iter_mut().flatten()) {
+                let is_proved = answer.ending == Ending::Endless && suspicion == Ending::OutOfFuel;
+                if is_proved
+                    || (answer.ending == suspicion && self.hangs(worker, column, answer)?)
+                {
                     break;
-                } else if answer.ending != suspicion {
-                    continue;
-                }
-                let again = self.run(worker, column, relax)?;
-                match again.ending {
-                    Ending::OutOfTime => break,
-                    // Whether an endless loop first runs out of memory or of time depends on the machine.
-                    Ending::Failed(Cause::Memory, _) if suspicion == Ending::OutOfFuel => break,
-                    _ => *answer = again,
                 }
             }
         }
-        self.cells(worker, reached, answers)
+        Ok(())
+    }
+
+    /// Runs a suspect again, without fuel or with more time. If it ends, that is its answer.
+    fn hangs(&self, worker: &mut Worker<'_>, column: u32, answer: &mut Answer) -> Result<bool> {
+        let is_by_fuel = answer.ending.is_by_fuel();
+        let again = self.run(worker, column, |request| match is_by_fuel {
+            true => Request {
+                fuel: None,
+                ..request
+            },
+            false => patiently(request),
+        })?;
+        // Whether an endless loop first runs out of memory or of time depends on the machine.
+        let hangs = again.ending == Ending::OutOfTime
+            || (is_by_fuel && matches!(again.ending, Ending::Failed(Cause::Memory, _)));
+        if !hangs {
+            *answer = again;
+        }
+        Ok(hangs)
     }
 
     fn run(
@@ -227,94 +268,6 @@ impl<'a> RowFiller<'a> {
             answer.ending = Ending::Spoilt(reason);
         }
         Ok(answer)
-    }
-
-    fn cells(
-        &self,
-        worker: &mut Worker<'_>,
-        reached: &[u32],
-        answers: Answers,
-    ) -> Result<Vec<Cell>> {
-        let mut cells = Vec::new();
-        let mut may_shrink = true;
-        for (&relation, answer) in reached.iter().zip(answers) {
-            let (outcome, mut detail) = match answer.as_ref().map(|it| &it.ending) {
-                None => (Outcome::NotRun, None),
-                Some(Ending::Passed) => (Outcome::Passed, None),
-                Some(Ending::Ignored) => (
-                    Outcome::Killed(Cause::Crash),
-                    Some("the test became ignored".to_owned()),
-                ),
-                Some(Ending::Failed(cause, detail)) => {
-                    (Outcome::Killed(*cause), Some(detail.clone()))
-                }
-                Some(Ending::Spoilt(reason)) => (Outcome::Error, Some(reason.clone())),
-                Some(Ending::OutOfFuel | Ending::Endless | Ending::OutOfTime) => {
-                    (Outcome::Killed(Cause::Hang), None)
-                }
-            };
-            if let Some(answer) = answer.filter(|it| it.case.is_some() && outcome.is_kill()) {
-                let column = &self.columns[relation as usize];
-                detail = Some(self.kill_log(worker, column, &answer, &mut may_shrink)?);
-            }
-            cells.push(Cell {
-                relation,
-                outcome,
-                detail,
-            });
-        }
-        cells.sort_by_key(|cell| cell.relation);
-        Ok(cells)
-    }
-
-    /// The input on which a declared relation failed. Shrinking costs hundreds of runs, so only the
-    /// first kill of a row gets it.
-    fn kill_log(
-        &self,
-        worker: &mut Worker<'_>,
-        column: &Column,
-        answer: &Answer,
-        may_shrink: &mut bool,
-    ) -> Result<String> {
-        let (request, case) = (
-            column.request(self.switch, self.settings),
-            answer.case.unwrap_or(0),
-        );
-        let mut values = |task: Task| {
-            let order = column.order(task, &request).map(|it| Order {
-                cases: Set::from_iter([case]),
-                ..it
-            });
-            let answer = order
-                .map(|order| worker.ask(self.binaries, &column.test, &request, order))
-                .transpose()?;
-            Ok::<Option<String>, crate::Error>(answer.as_ref().and_then(Answer::values))
-        };
-        let subject = column.test.declared.as_ref().map_or("", |it| &it.subject);
-        let mut log = format!("subject {subject}, input {case}");
-        if let Some(Reply::Failing(failing)) = answer.replies.last() {
-            let usable = column.cases.as_ref().map_or(0, |it| it.usable.count());
-            log += &format!("; fails on {} of {usable} inputs", failing.count());
-        }
-        let Some(first) = answer.values() else {
-            let cause = match &answer.ending {
-                Ending::Failed(_, cause) => cause,
-                _ => "does not end",
-            };
-            return Ok(format!(
-                "{log}\n{}\n{cause}",
-                values(Task::Describe)?.unwrap_or_default()
-            ));
-        };
-        let shrunk = if std::mem::take(may_shrink) {
-            values(Task::Shrink)?
-        } else {
-            None
-        };
-        let shrunk = shrunk
-            .map(|it| format!("\nshrunk:\n{it}"))
-            .unwrap_or_default();
-        Ok(format!("{log}\n{first}{shrunk}"))
     }
 }
 
