@@ -116,7 +116,7 @@ fn given_splits_have_a_letter_for_each_row_of_the_labels() {
 }
 
 #[test]
-fn the_labelled_share_and_tuning_change_what_is_learnt_from_noisy_labels() {
+fn the_labelled_share_changes_what_is_learnt_from_noisy_labels() {
     let fixture = two_families();
     fixture.replace(
         "labels.csv",
@@ -126,7 +126,18 @@ fn the_labelled_share_and_tuning_change_what_is_learnt_from_noisy_labels() {
     let usual = svm_scores(&fixture, &[]);
     assert_ne!(usual[0], usual[1]);
     assert_eq!(svm_scores(&fixture, &["--labelled=1"]), [&*usual[0]; 2]);
-    assert_ne!(study(&fixture, &["--no-tuning"]), study(&fixture, &[]));
+}
+
+/// Where every setting separates the labels, the first wins, and tuning changes nothing.
+#[test]
+fn tuning_changes_what_is_learnt_from_labels_that_no_line_separates() {
+    let fixture = two_families();
+    for number in 1..=2 {
+        let labels = |sum, gaps| format!("sum{number},{sum}\nfixture::gaps{number},{gaps}");
+        fixture.replace("labels.csv", &labels(1, 0), &labels(0, 1));
+    }
+    let tuned = svm_scores(&fixture, &[]);
+    assert_ne!(svm_scores(&fixture, &["--no-tuning"]), tuned);
 }
 
 #[test]
