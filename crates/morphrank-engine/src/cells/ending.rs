@@ -82,30 +82,33 @@ fn failure(output: &str, sources: &Sources) -> Ending {
         .map_or(output, |(_, rest)| rest);
     let captured = captured.split("\nfailures:\n").next().unwrap_or_default();
     let panic = captured.split_once("panicked at ").map(|(_, rest)| rest);
-    let is_in_program = |panic: &str| {
-        let (file, line) = place(panic)?;
+    let place = panic.and_then(place);
+    let is_in_program = |(file, line, _): (&Path, usize, _)| {
         let own = sources.files.iter().find(|it| Path::new(&it.path) == file);
-        Some(own.map_or(file.has_root(), |it| it.is_program_line(line)))
+        own.map_or(file.has_root(), |it| it.is_program_line(line))
     };
-    let cause = if panic.and_then(is_in_program) == Some(true) {
+    let cause = if place.is_some_and(is_in_program) {
         Cause::Panic
     } else {
         Cause::Violation
     };
-    let message = panic
-        .unwrap_or(captured)
-        .split("\nnote: run with")
-        .next()
-        .unwrap_or_default();
+    // Switches keep the lines of a source as they are, but not its columns.
+    let message = match place {
+        Some((file, line, rest)) => &format!("{}:{line}{rest}", file.display()),
+        None => panic.unwrap_or(captured),
+    };
+    let message = message.split("\nnote: run with").next().unwrap_or_default();
     Ending::Failed(cause, message.trim().chars().take(LONGEST_DETAIL).collect())
 }
 
-/// The file and the line that `panic` starts with. On Windows the file may hold a colon too.
-fn place(panic: &str) -> Option<(&Path, usize)> {
+/// The file and the line that `panic` starts with, and what follows the column. On Windows the file
+/// may hold a colon too.
+fn place(panic: &str) -> Option<(&Path, usize, &str)> {
     let first = panic.lines().next()?;
     first.match_indices(':').find_map(|(at, _)| {
-        let line = first[at + 1..].split(':').next()?.parse().ok()?;
-        Some((Path::new(&first[..at]), line))
+        let (line, column) = panic[at + 1..].split_once(':')?;
+        let rest = column.trim_start_matches(|it: char| it.is_ascii_digit());
+        Some((Path::new(&first[..at]), line.parse().ok()?, rest))
     })
 }
 
@@ -117,7 +120,7 @@ mod tests {
     fn a_panics_place_may_start_with_a_drive() {
         for file in ["src/lib.rs", r"C:\registry\lib.rs"] {
             let panic = format!("{file}:12:5:\nat 10:30:00");
-            assert_eq!(place(&panic), Some((Path::new(file), 12)));
+            assert_eq!(place(&panic), Some((Path::new(file), 12, ":\nat 10:30:00")));
         }
         assert_eq!(place("nowhere\nat 10:30:00"), None);
     }
