@@ -8,6 +8,7 @@ use morphrank_mutate::Mutation;
 
 use crate::cargo::{Build, Cargo, LONGEST_BUILD, Source, TestBinary};
 use crate::cells::{Binaries, Pool};
+use crate::doctests::Doctest;
 use crate::platform::force_remove;
 use crate::switched::Switched;
 use crate::{Error, Result};
@@ -98,15 +99,22 @@ impl<'a> Builder<'a> {
     pub fn mutated(&self, mutation: &Mutation) -> Result<std::result::Result<Binaries, Unviable>> {
         let chosen = self.pool.shop.settings.build_timeout;
         let usual = self.switched.compile_time;
-        let mut build = self.build_edit(mutation, chosen.unwrap_or(build_limit(usual)))?;
-        if matches!(build, Build::OutOfTime) && chosen.is_none() {
+        let limit = chosen.unwrap_or(build_limit(usual));
+        let mut build = self.build_edit(mutation, limit)?;
+        let is_out_of_time = matches!(build, Build::OutOfTime);
+        if (is_out_of_time && chosen.is_none()) || has_unfinished_doctests(&build) {
             // Build scripts take time too, and the machine may have become busy.
             let started = Instant::now();
             self.cargo.build_unmutated()?;
             let taken = started.elapsed();
-            if taken > usual * 2 {
-                build = self.build_edit(mutation, build_limit(taken))?;
-            }
+            build = match chosen {
+                // That the doctests need so long is not the mutant's doing, and so no kill.
+                Some(_) if taken * 2 > limit => Build::OutOfTime,
+                None if taken > usual * 2 => self.build_edit(mutation, build_limit(taken))?,
+                _ if is_out_of_time => build,
+                // The unmutated build has replaced its binaries.
+                _ => self.build_edit(mutation, limit)?,
+            };
         }
         Ok(match build {
             Build::Done(binaries) => Ok(self.adopt(binaries, false)?),
@@ -154,4 +162,12 @@ impl<'a> Builder<'a> {
 
 fn build_limit(usual: Duration) -> Duration {
     Duration::from_secs(20) + usual * 5
+}
+
+fn has_unfinished_doctests(build: &Build) -> bool {
+    let Build::Done(binaries) = build else {
+        return false;
+    };
+    let mut doctests = binaries.iter().flat_map(|it| &it.doctest);
+    doctests.any(Doctest::is_unfinished)
 }

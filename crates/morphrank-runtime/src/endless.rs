@@ -24,7 +24,10 @@ const MOST_REGIONS: usize = 256;
 const MOST_NEAR_MISSES: u32 = 8;
 /// For a copy that spins where no fuel is counted.
 const MOST_MICROS: c_long = 50_000;
-const PROVED: c_int = 77;
+/// The copy's only two exit codes. The parent sees their low bytes, and the filter of system calls
+/// all of them, so that no exit of the program's own passes for a proof.
+const UNPROVED: c_int = 1;
+const PROVED: c_int = 0x6d72_704d;
 
 const SYS_CLONE: c_long = if cfg!(target_arch = "x86_64") {
     56
@@ -41,6 +44,8 @@ const WCLONE: c_int = c_int::MIN;
 const SIGSYS: c_int = 31;
 const PR_SET_DUMPABLE: c_int = 4;
 const PR_SET_SECCOMP: c_int = 22;
+const PR_SET_TSC: c_int = 26;
+const PR_TSC_SIGSEGV: c_ulong = 2;
 const PR_SET_NO_NEW_PRIVS: c_int = 38;
 
 extern "C" {
@@ -82,12 +87,13 @@ pub fn is_the_copy() -> bool {
 }
 
 pub fn give_up() -> ! {
-    linux::exit(1)
+    linux::exit(UNPROVED)
 }
 
 /// True if the cell is endless. It also returns in the copy, with false.
 pub fn prove(slot: &Slot) -> bool {
     let knows_the_calls = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
+    let knows_the_calls = knows_the_calls && cfg!(target_endian = "little");
     if !knows_the_calls || CELL.load(Relaxed) != own_id() || !is_undisturbed(slot) {
         return false;
     }
@@ -102,7 +108,7 @@ pub fn prove(slot: &Slot) -> bool {
             copy => _ = linux::wait4(copy, &mut status, WCLONE, null_mut()),
         }
     }
-    status == PROVED << 8
+    status == (PROVED & 0xff) << 8
 }
 
 /// Whether no other thread, and no handler of a signal, could end a loop.
@@ -171,10 +177,13 @@ unsafe fn forbid_system_calls() -> Option<()> {
     extern "C" fn on_system_call(_: c_int) {
         give_up()
     }
-    // Load the call's number; allow the exit; raise SIGSYS for any other.
+    // Load the call's number, then its first argument; allow our exits; raise SIGSYS for any other.
     let filter = [
         Instruction(0x20, 0, 0, 0),
-        Instruction(0x15, 0, 1, SYS_EXIT_GROUP),
+        Instruction(0x15, 0, 4, SYS_EXIT_GROUP),
+        Instruction(0x20, 0, 0, 16),
+        Instruction(0x15, 1, 0, UNPROVED as u32),
+        Instruction(0x15, 0, 1, PROVED as u32),
         Instruction(0x06, 0, 0, 0x7fff_0000),
         Instruction(0x06, 0, 0, 0x0003_0000),
     ];
@@ -183,6 +192,8 @@ unsafe fn forbid_system_calls() -> Option<()> {
     signal(SIGSYS, on_system_call);
     linux::setitimer(linux::ITIMER_PROF, &[0, 0, 0, MOST_MICROS], null_mut());
     linux::prctl(PR_SET_DUMPABLE, off);
+    // The processor's own clock is read with no system call.
+    (linux::prctl(PR_SET_TSC, PR_TSC_SIGSEGV) == 0).then_some(())?;
     linux::prctl(PR_SET_NO_NEW_PRIVS, on, off, off, off);
     (linux::prctl(PR_SET_SECCOMP, as_filter, &program) == 0).then_some(())
 }

@@ -21,6 +21,15 @@ static START: unsafe extern "C" fn(c_int, *mut *const c_char) = morphrank_start;
 unsafe extern "C" fn morphrank_start(_count: c_int, _arguments: *mut *const c_char) {
     let Some(slot) = Slot::attach() else { return };
     crate::switch::adopt(slot);
+    // A harness runs the program to draw its cases, before any cell sets its limits.
+    #[cfg(target_os = "linux")]
+    match slot
+        .memory_limit
+        .load(core::sync::atomic::Ordering::Relaxed)
+    {
+        0 => {}
+        bytes => crate::unix::limit_memory(bytes),
+    }
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     if !crate::linux::getenv(b"MORPHRANK_SERVE\0".as_ptr().cast()).is_null() {
         // The constructors of shared libraries have run already.

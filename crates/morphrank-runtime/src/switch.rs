@@ -61,7 +61,8 @@ pub mod inlined {
         let Some(slot) = slot() else { return 0 };
         note_reach(slot, function);
         burn(slot, Some(frame));
-        arm(slot, function)
+        // The proof of a hang may have replaced the slot meanwhile.
+        at(function)
     }
 
     #[inline(always)]

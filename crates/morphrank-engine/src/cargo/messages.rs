@@ -59,6 +59,14 @@ impl Messages {
         errors.concat().trim_end().to_owned()
     }
 
+    /// Whether disk space or memory ran out. An error that points at the source may only quote it.
+    pub(super) fn blame_the_machine(&self) -> bool {
+        let unplaced = self.errors.iter().filter(|it| it.spans.is_empty());
+        let notes = unplaced.flat_map(|it| it.children.iter().chain([it]));
+        let mut lines = notes.map(|it| &it.message).chain(&self.text);
+        lines.any(|it| it.contains("No space left on device") || it.contains("signal: 9, SIGKILL"))
+    }
+
     /// One line on why the build failed.
     pub fn reason(&self) -> String {
         let from_rustc = self.errors.first().map(|it| &it.message);

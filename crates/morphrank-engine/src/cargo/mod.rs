@@ -159,15 +159,10 @@ impl<'a> Cargo<'a> {
             Exit::OutOfTime => Ok(Build::OutOfTime),
             Exit::ServerLost => Err(lost()),
             // Such a failure says nothing about the source, and must not make a mutant unviable.
-            _ if ["No space left on device", "signal: 9, SIGKILL"]
-                .iter()
-                .any(|it| output.contains(it)) =>
-            {
-                Err(Error::Input(format!(
-                    "the build ran out of disk space or memory; free some, or set --cache or --jobs:\n{}",
-                    messages.rendered()
-                )))
-            }
+            _ if messages.blame_the_machine() => Err(Error::Input(format!(
+                "the build ran out of disk space or memory; free some, or set --cache or --jobs:\n{}",
+                messages.rendered()
+            ))),
             _ => Ok(Build::Failed(messages)),
         }
     }

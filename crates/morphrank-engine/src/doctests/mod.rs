@@ -40,6 +40,11 @@ pub(crate) enum Doctest {
 }
 
 impl Doctest {
+    /// The clock stopped the build while this was being compiled, or before its turn.
+    pub fn is_unfinished(&self) -> bool {
+        matches!(self, Self::Settled(Ending::OutOfTime | Ending::Spoilt(_)))
+    }
+
     /// `None` if it has to run.
     pub fn without_running(&self) -> Option<Attempt> {
         let ending = match self {

@@ -88,12 +88,7 @@ impl<'a> RowFiller<'a> {
             self.run_to_first_kill(worker, reached, &mut answers)?;
         } else {
             self.run_by_subject(worker, reached, &mut answers)?;
-            for (&column, answer) in reached.iter().zip(&mut answers) {
-                if answer.is_none() {
-                    *answer = Some(self.run(worker, column, |it| it)?);
-                }
-            }
-            self.confirm_hangs(worker, reached, &mut answers)?;
+            self.run_the_rest(worker, reached, &mut answers)?;
         }
         self.cells(worker, reached, answers)
     }
@@ -111,10 +106,7 @@ impl<'a> RowFiller<'a> {
             if !is_cheap && self.finds_kill(worker, reached, take(&mut suspects), answers)? {
                 return Ok(());
             }
-            let mut answer = self.run(worker, column, |it| it)?;
-            if answer.ending == Ending::OutOfTime {
-                answer = self.run(worker, column, patiently)?;
-            }
+            let answer = self.run(worker, column, patiently)?;
             if answer.ending.is_by_fuel() {
                 suspects.push((at, answer));
             } else if answers[at].insert(answer).ending.is_kill() {
@@ -135,9 +127,7 @@ impl<'a> RowFiller<'a> {
     ) -> Result<bool> {
         suspects.sort_by_key(|(_, answer)| answer.ending != Ending::Endless);
         for (at, mut answer) in suspects {
-            if answer.ending == Ending::OutOfFuel {
-                self.hangs(worker, reached[at], &mut answer)?;
-            }
+            self.confirm_hang(worker, reached[at], &mut answer)?;
             if answers[at].insert(answer).ending.is_kill() {
                 return Ok(true);
             }
@@ -154,7 +144,7 @@ impl<'a> RowFiller<'a> {
             self.run(worker, column, |it| it).map(Some)
         })?;
         let worker = &mut pool.worker(0);
-        self.confirm_hangs(worker, reached, &mut answers)?;
+        self.run_the_rest(worker, reached, &mut answers)?;
         self.cells(worker, reached, answers)
     }
 
@@ -200,40 +190,49 @@ impl<'a> RowFiller<'a> {
         Ok(())
     }
 
-    /// A mutant may be slow rather than endless. So each suspect runs again, until one still does
-    /// not end; that settles the suspects after it.
-    fn confirm_hangs(
+    /// A mutant may be slow rather than endless. So cells get more time until one uses it all, and
+    /// those that ran out of fuel run without it until one does not end. Each settles those after it.
+    fn run_the_rest(
         &self,
         worker: &mut Worker<'_>,
         reached: &[u32],
         answers: &mut Answers,
     ) -> Result<()> {
-        for suspicion in [Ending::OutOfTime, Ending::OutOfFuel] {
-            for (&column, answer) in reached.iter().zip(answers.iter_mut().flatten()) {
-                let is_proved = answer.ending == Ending::Endless && suspicion == Ending::OutOfFuel;
-                if is_proved
-                    || (answer.ending == suspicion && self.hangs(worker, column, answer)?)
-                {
-                    break;
-                }
+        let is_late =
+            |it: &Option<Answer>| it.as_ref().is_some_and(|it| it.ending == Ending::OutOfTime);
+        let mut is_patient = true;
+        for (&column, answer) in reached.iter().zip(&mut *answers) {
+            if is_patient && (answer.is_none() || is_late(answer)) {
+                *answer = Some(self.run(worker, column, patiently)?);
+                is_patient = !is_late(answer);
+            } else if answer.is_none() {
+                *answer = Some(self.run(worker, column, |it| it)?);
+            }
+        }
+        for (&column, answer) in reached.iter().zip(answers.iter_mut().flatten()) {
+            if answer.ending.is_by_fuel() && self.confirm_hang(worker, column, answer)? {
+                break;
             }
         }
         Ok(())
     }
 
-    /// Runs a suspect again, without fuel or with more time. If it ends, that is its answer.
-    fn hangs(&self, worker: &mut Worker<'_>, column: u32, answer: &mut Answer) -> Result<bool> {
-        let is_by_fuel = answer.ending.is_by_fuel();
-        let again = self.run(worker, column, |request| match is_by_fuel {
-            true => Request {
-                fuel: None,
-                ..request
-            },
-            false => patiently(request),
-        })?;
+    /// Of a cell that ran out of fuel. If it ends without that limit, that becomes its answer.
+    fn confirm_hang(
+        &self,
+        worker: &mut Worker<'_>,
+        column: u32,
+        answer: &mut Answer,
+    ) -> Result<bool> {
+        if answer.ending == Ending::Endless {
+            return Ok(true);
+        }
+        let again = self.run(worker, column, |it| Request { fuel: None, ..it })?;
         // Whether an endless loop first runs out of memory or of time depends on the machine.
-        let hangs = again.ending == Ending::OutOfTime
-            || (is_by_fuel && matches!(again.ending, Ending::Failed(Cause::Memory, _)));
+        let hangs = matches!(
+            again.ending,
+            Ending::OutOfTime | Ending::Failed(Cause::Memory, _)
+        );
         if !hangs {
             *answer = again;
         }

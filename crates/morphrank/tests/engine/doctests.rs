@@ -178,3 +178,19 @@ fn a_workspaces_macro_is_tested_by_the_doctests_that_expand_it() {
         &["replace * with + => killed: macros/doc/macros/src/lib.rs::six violation"],
     );
 }
+
+#[test]
+#[ignore = "waits for a time limit"]
+fn doctests_that_need_longer_than_the_limit_unmutated_kill_nothing() {
+    let fixture = Fixture::library(
+        "/// ```\n/// fixture::nothing!();\n/// ```\n#[proc_macro]
+        pub fn nothing(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+            std::thread::sleep(std::time::Duration::from_secs(4));
+            let _ = !input.is_empty();
+            input
+        }",
+    );
+    fixture.append("Cargo.toml", "[lib]\nproc-macro = true");
+    let results = fixture.run(&["--doctests", "--operators=unary", "--build-timeout=3s"]);
+    results.assert_verdicts("nothing", &["delete ! => unviable"]);
+}

@@ -113,6 +113,13 @@ const SPINNERS: &str = r#"
         let mut file = std::fs::File::open(path).unwrap();
         spin(&mut || std::io::Read::read(&mut file, &mut [0]).unwrap() == 0)
     }
+    #[test] fn on_the_processors_clock() {
+        #[cfg(target_arch = "x86_64")] {
+            let (now, done) = (|| unsafe { std::arch::x86_64::_rdtsc() }, Box::leak(Box::new(false)));
+            let end = now() + 400_000_000;
+            spin(&mut || { *done = now() > end; *done })
+        }
+    }
     #[test] fn on_a_signal() {
         static DONE: AtomicBool = AtomicBool::new(false);
         extern "C" fn ring(_: i32) { DONE.store(true, SeqCst) }
@@ -125,7 +132,7 @@ const SPINNERS: &str = r#"
 fn a_loop_that_something_outside_it_will_end_is_no_hang() {
     let results = Fixture::library(SPINNERS).run(&[LITERAL, "--timeout=60s"]);
     results.assert_verdicts("spin", &["replace false with true => survived"]);
-    assert_eq!(results.relations().len(), 6);
+    assert_eq!(results.relations().len(), 7);
 }
 
 /// With no proof the cell would run a second time, to confirm its hang, and then panic.
@@ -133,6 +140,7 @@ fn a_loop_that_something_outside_it_will_end_is_no_hang() {
 #[cfg(target_os = "linux")]
 fn a_loop_that_repeats_its_state_is_a_hang_without_waiting_for_the_clock() {
     let witness = "
+        fn no() -> bool { bool::default() }
         #[test] fn tells() {
             spin(&mut || {
                 static ONCE: std::sync::OnceLock<()> = std::sync::OnceLock::new();
@@ -140,7 +148,7 @@ fn a_loop_that_repeats_its_state_is_a_hang_without_waiting_for_the_clock() {
                     let path = std::env::var(\"WITNESS\").unwrap();
                     std::os::unix::fs::symlink(\"unnoticed\", path).expect(\"the cell runs only once\");
                 });
-                false
+                no() | no() | no() | no() | no() | no() | no()
             })
         }";
     let fixture = Fixture::library(&format!("{SPINNERS}{witness}"));
@@ -151,6 +159,20 @@ fn a_loop_that_repeats_its_state_is_a_hang_without_waiting_for_the_clock() {
         results.assert_verdicts("spin", &["replace false with true => timeout: tells hang"]);
         std::fs::remove_file(&path).unwrap();
     }
+}
+
+/// It exits soon after the proof of a hang has begun.
+#[test]
+fn an_exit_of_the_programs_own_is_no_proof_of_a_hang() {
+    let fixture = Fixture::library(
+        "pub fn quits() -> bool { false }
+         #[test] fn stays() {
+             if quits() { for turn in 0..7000 { burn(turn) } std::process::exit(77) }
+         }
+         fn burn(turn: u32) { std::hint::black_box(turn); }",
+    );
+    let verdict = "replace false with true => killed: stays crash";
+    fixture.run(&[LITERAL]).assert_verdicts("quits", &[verdict]);
 }
 
 #[test]

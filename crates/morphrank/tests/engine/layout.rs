@@ -214,3 +214,14 @@ fn the_users_caching_wrapper_is_passed_over() {
     let results = fixture.run(&[BINARY]);
     results.assert_verdicts("two", &["replace << with >> => killed: is_two violation"]);
 }
+
+#[test]
+fn source_that_quotes_a_full_disk_is_not_taken_for_one() {
+    let quoting = r#"pub fn why() -> String { "No space left on device".to_owned() + "." }"#;
+    let results = Fixture::library(&format!("{TWO}\n{quoting}")).run(&[BINARY]);
+    let verdicts = [
+        "replace + with - => unviable",
+        "replace + with * => unviable",
+    ];
+    results.assert_verdicts("why", &verdicts);
+}

@@ -14,6 +14,7 @@ use std::time::Instant;
 use morphrank_runtime::SLOT_VARIABLE;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::OFlags;
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::Result;
 use crate::error::IoContext;
@@ -65,11 +66,12 @@ impl Server {
             output_limit,
             folder,
         };
-        let greeted = server.await_reply(Some(Instant::now() + LONGEST_START))?;
-        if !greeted {
-            server.process.kill().cannot("end a test binary")?;
+        let greeted = server.await_reply(Some(Instant::now() + LONGEST_START));
+        if !matches!(greeted, Ok(true)) {
+            // It is not listening, so closing the socket would not end it.
+            let _ = kill_process_group(Pid::from_child(&server.process), Signal::KILL);
         }
-        Ok(greeted.then_some(server))
+        Ok(greeted?.then_some(server))
     }
 
     /// Whether its working folder is still the one at this path.
