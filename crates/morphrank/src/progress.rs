@@ -1,10 +1,11 @@
 //! Shows a run's progress on stderr: a bar on a terminal, plain lines elsewhere.
 
+use std::fmt;
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 use morphrank_engine::Progress;
 
 const BETWEEN_LINES: Duration = Duration::from_secs(15);
@@ -45,10 +46,13 @@ impl Console {
 impl Progress for Console {
     fn phase(&self, name: &str, steps: Option<usize>) {
         let template = match steps {
-            Some(_) => "{spinner} {msg} [{bar:30}] {pos}/{len}, {eta} left",
+            Some(_) => "{spinner} {msg} [{bar:30}] {pos}/{len}{left}",
             None => "{spinner} {msg}, {elapsed}",
         };
         let style = ProgressStyle::with_template(template).expect("the template is valid");
+        let style = style.with_key("left", |bar: &ProgressState, out: &mut dyn fmt::Write| {
+            let _ = out.write_str(&time_left(bar.elapsed(), bar.pos(), bar.len().unwrap_or(0)));
+        });
         self.bar.set_style(style.progress_chars("=> "));
         self.bar.reset();
         self.bar.set_length(steps.unwrap_or(0) as u64);
@@ -61,21 +65,38 @@ impl Progress for Console {
     fn step(&self) {
         self.bar.inc(1);
         if let Some(steps) = self.bar.length().filter(|&steps| steps > 0) {
-            let (name, done, left) = (
-                self.bar.message(),
-                self.bar.position(),
-                HumanDuration(self.bar.eta()),
-            );
-            self.write_line(
-                &format!("{name}: {done}/{steps}, {left} left"),
-                BETWEEN_LINES,
-            );
+            let (name, done) = (self.bar.message(), self.bar.position());
+            let left = time_left(self.bar.elapsed(), done, steps);
+            self.write_line(&format!("{name}: {done}/{steps}{left}"), BETWEEN_LINES);
         }
     }
+}
+
+/// From the mean pace. indicatif's estimate follows the latest steps, so one hang makes it weeks.
+fn time_left(elapsed: Duration, done: u64, steps: u64) -> String {
+    if done == 0 {
+        return String::new();
+    }
+    let left = elapsed.mul_f64(steps.saturating_sub(done) as f64 / done as f64);
+    format!(", {} left", HumanDuration(left))
 }
 
 impl Drop for Console {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_time_left_follows_the_mean_pace_once_there_is_one() {
+        let after_nine_minutes = |done| time_left(Duration::from_secs(540), done, 12);
+        assert_eq!(after_nine_minutes(0), "");
+        assert_eq!(after_nine_minutes(3), ", 27 minutes left");
+        assert_eq!(after_nine_minutes(9), ", 3 minutes left");
+        assert_eq!(after_nine_minutes(12), ", 0 seconds left");
     }
 }

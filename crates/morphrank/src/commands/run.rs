@@ -178,7 +178,7 @@ fn verification_line(verification: &Verification) -> Result<String, Failure> {
     } = verification;
     if !differences.is_empty() {
         let lines: String = differences.iter().map(|it| format!("\n  {it}")).collect();
-        let advice = "Unless these relations are flaky, or the mutants have undefined behaviour, this is a bug in morphrank.";
+        let advice = "Unless these relations are flaky, or the mutants have a race or undefined behaviour, this is a bug in morphrank.";
         return Err(Failure(
             exit::BUG,
             format!("--verify found differences:{lines}\n{advice}"),
