@@ -69,7 +69,6 @@ pub fn fix_addresses() {
 
 fn supervise(slot: &Slot, child: c_int, socket: c_int) {
     let (mut status, mut usage): (c_int, linux::Usage) = (0, [0; 18]);
-    let limit = slot.wall_millis_limit.load(Relaxed);
     // SAFETY: every pointer is to a local of the type that the call expects.
     unsafe {
         let exit = linux::syscall(linux::SYS_PIDFD_OPEN, child as c_long, 0 as c_long) as c_int;
@@ -89,6 +88,8 @@ fn supervise(slot: &Slot, child: c_int, socket: c_int) {
             }
             // A signal ends the wait early, and so does an exit that a debugger still holds back.
             waited += if is_whole_step { step as u64 } else { 0 };
+            // The engine lowers it once the cell is known to be deadlocked.
+            let limit = slot.wall_millis_limit.load(Relaxed);
             if watched[1].returned != 0 || (limit > 0 && waited >= limit) {
                 slot.out_of_time.store(1, Relaxed);
                 linux::kill(child, linux::SIGKILL);

@@ -71,7 +71,8 @@ impl Worker<'_> {
         let Some(mut server) = server else {
             return Ok(None);
         };
-        let ran = server.run(&self.slot)?;
+        // `--verify` starts afresh, and so checks the proof against the clock.
+        let ran = server.run(&self.slot, !cell.binaries.start_afresh)?;
         if ran.0 != Exit::ServerLost {
             self.servers.running.insert(key, server);
         }

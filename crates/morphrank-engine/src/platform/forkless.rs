@@ -17,7 +17,7 @@ impl Server {
         match *self {}
     }
 
-    pub fn run(&mut self, _: &SharedSlot) -> Result<Ran> {
+    pub fn run(&mut self, _: &SharedSlot, _: bool) -> Result<Ran> {
         match *self {}
     }
 }

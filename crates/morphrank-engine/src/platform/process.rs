@@ -40,7 +40,7 @@ pub(crate) fn run_once(command: Command, slot: &SharedSlot, output_limit: usize)
     let lost = || Error::Bug("the launcher ended early".to_owned());
     Server::start(command, slot, output_limit)?
         .ok_or_else(lost)?
-        .run(slot)
+        .run(slot, false)
 }
 
 /// Dropping it ends the process and its family.

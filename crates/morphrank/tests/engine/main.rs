@@ -10,6 +10,7 @@ mod choosing;
 mod classify_counts;
 mod commands;
 mod completions;
+mod deadlocks;
 mod declared;
 mod declared_config;
 mod doctests;

@@ -1,5 +1,6 @@
 //! What only Linux has: a fork server, and cheaper ways to share memory and to notice writes.
 
+mod deadlock;
 mod inotify;
 mod server;
 

@@ -9,18 +9,22 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use morphrank_runtime::SLOT_VARIABLE;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::OFlags;
 use rustix::process::{Pid, Signal, kill_process_group};
 
+use super::deadlock::has_deadlocked_child;
 use crate::Result;
 use crate::error::IoContext;
 use crate::platform::process::LONGEST_START;
 use crate::platform::unix::exit_of;
 use crate::platform::{Exit, Ran, SharedSlot, check_interrupt};
+
+/// The pauses between looks for a deadlock double from the first to the second.
+const DEADLOCK_PAUSES: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(1));
 
 /// Dropping it ends the server and all that it started.
 pub(crate) struct Server {
@@ -66,7 +70,8 @@ impl Server {
             output_limit,
             folder,
         };
-        let greeted = server.await_reply(Some(Instant::now() + LONGEST_START));
+        let deadline = Instant::now() + LONGEST_START;
+        let greeted = server.await_reply(|| Instant::now() < deadline);
         if !matches!(greeted, Ok(true)) {
             // It is not listening, so closing the socket would not end it.
             let _ = kill_process_group(Pid::from_child(&server.process), Signal::KILL);
@@ -80,11 +85,21 @@ impl Server {
     }
 
     /// Runs one child, on the request that is in the slot.
-    pub fn run(&mut self, slot: &SharedSlot) -> Result<Ran> {
+    pub fn run(&mut self, slot: &SharedSlot, ends_deadlocks: bool) -> Result<Ran> {
         let started = Instant::now();
         self.output.clear();
         slot.out_of_time.store(0, Relaxed);
-        let replied = self.socket.write_all(&[1]).is_ok() && self.await_reply(None)?;
+        let (server, mut next_look) = (self.process.id(), DEADLOCK_PAUSES.0);
+        let watch = || {
+            if ends_deadlocks && started.elapsed() >= next_look {
+                if has_deadlocked_child(server) {
+                    slot.wall_millis_limit.store(1, Relaxed);
+                }
+                next_look = started.elapsed() + next_look.min(DEADLOCK_PAUSES.1);
+            }
+            true
+        };
+        let replied = self.socket.write_all(&[1]).is_ok() && self.await_reply(watch)?;
         let status = ExitStatus::from_raw(slot.wait_status.load(Relaxed) as i32);
         let exit = match exit_of(status) {
             _ if !replied => Exit::ServerLost,
@@ -95,11 +110,11 @@ impl Server {
         Ok((exit, output, started.elapsed()))
     }
 
-    fn await_reply(&mut self, deadline: Option<Instant>) -> Result<bool> {
+    fn await_reply(&mut self, mut goes_on: impl FnMut() -> bool) -> Result<bool> {
         // Most cells end at once and write little. Waking for each of their writes would cost more
         // than the cell, so the pipe is watched only after a first short wait.
         let (mut watched, mut millis) = (1, 2);
-        while deadline.is_none_or(|it| Instant::now() < it) {
+        while goes_on() {
             check_interrupt()?;
             let mut fds = [
                 PollFd::new(&self.socket, PollFlags::IN),
