@@ -236,16 +236,18 @@ impl Renderer<'_> {
 
     fn switch(&self, site: &Site, number: u32, inline: &[usize], outline: &Function) -> Wrap<Zone> {
         let (span, at) = (site.span.clone(), format!("{}::at({number})", self.runtime));
+        let (open, close) = arm_brackets(&self.file.text[span.clone()]);
         match (site.shape, inline) {
             (Shape::Statement, []) => Wrap::around(span, &format!("{at}; "), ""),
             (Shape::Statement, _) => Wrap::around(span, &format!("if {at} == 0 {{ "), " }"),
             (Shape::Pattern, _) => Wrap::around(span, "", &format!(" if {at} == 0")),
             (Shape::Expression, []) => {
-                Wrap::around(span, &format!("(match {at} {{ _ => ("), ") })")
+                let before = format!("(match {at} {{ _ => {open}");
+                Wrap::around(span, &before, &format!("{close} }})"))
             }
             // The original comes first: it then sets the type, and a mismatch is blamed on the mutant.
             (Shape::Expression, [.., last]) => {
-                let mut wrap = Wrap::around(span, &format!("(match {at} {{ 0 => ("), ")");
+                let mut wrap = Wrap::around(span, &format!("(match {at} {{ 0 => {open}"), close);
                 for mutant in inline {
                     let pattern = if mutant == last {
                         "_".to_owned()
@@ -253,8 +255,9 @@ impl Renderer<'_> {
                         arm(*mutant).to_string()
                     };
                     let code = self.edited(*mutant, site.span.clone(), Some(outline));
-                    wrap.after
-                        .push(&format!(", {pattern} => ({code})"), Zone::Inline(*mutant));
+                    let (open, close) = arm_brackets(&code);
+                    let arm = format!(", {pattern} => {open}{code}{close}");
+                    wrap.after.push(&arm, Zone::Inline(*mutant));
                 }
                 wrap.after.text += " })";
                 wrap
@@ -320,6 +323,16 @@ impl Renderer<'_> {
     }
 }
 
+/// A block at the start of a match arm would end the arm. Other arms go bare: for each needless
+/// pair, rustc's `unused_parens` copies all of the file before it, even when the lint is allowed.
+fn arm_brackets(expression: &str) -> (&'static str, &'static str) {
+    if expression.contains('{') {
+        ("(", ")")
+    } else {
+        ("", "")
+    }
+}
+
 fn tick(runtime: &str, place: &Tick) -> Wrap<Zone> {
     match place {
         Tick::Loop(body) => Wrap::around(body.clone(), &format!("{runtime}::tick(); "), ""),
@@ -349,6 +362,15 @@ mod tests {
     fn a_condition_of_several_lines_moves_no_line() {
         let text = switched("#[cfg(a = \"x\ny\")] const fn f() -> u8 { 1 }\nstruct Third;");
         assert_eq!(text.lines().nth(2), Some("struct Third;"));
+    }
+
+    #[test]
+    fn only_an_arm_with_a_block_is_in_brackets() {
+        let plain = switched("fn f(a: u8) -> u8 { g(a + a) }");
+        assert!(plain.contains("0 => a + a, "), "{plain}");
+        let block = switched("fn f(a: u8) -> u8 { g({ a } + a) }");
+        assert!(block.contains("0 => ({ a } + a), "), "{block}");
+        assert!(syn::parse_file(&block).is_ok(), "{block}");
     }
 
     #[test]
