@@ -11,6 +11,7 @@ mod digest;
 mod discover;
 mod flatten;
 mod limits;
+mod malformed;
 mod modules;
 mod mutants_toml;
 mod operator;

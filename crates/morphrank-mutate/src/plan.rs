@@ -7,7 +7,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use crate::outline::{Function, Home, Mutation, Site};
+use crate::malformed::is_malformed;
+use crate::outline::{Function, Home, Site};
 use crate::{Operator, Sources, limits};
 
 /// The most source that the mutants of one function may add. The rest are built alone.
@@ -151,29 +152,11 @@ impl<'a> Plan<'a> {
     /// rejects it at once.
     fn set_aside_syntax_errors(&mut self) {
         let sources = self.sources;
-        let is_malformed = |mutation: &Mutation| {
-            let (text, mutant) = (&sources.files[mutation.file].text, &mutation.mutant);
-            let around = match (&mutation.site, mutation.home) {
-                (Some(site), _) => site.span.clone(),
-                (None, Home::Constant(it)) => {
-                    sources.files[mutation.file].constants[it].value.clone()
-                }
-                _ => return false,
-            };
-            let is_swap = matches!(
-                mutation.operator,
-                Operator::Binary | Operator::Ror | Operator::Sor
-            );
-            is_swap && mutant.replacement.trim_start().starts_with('<') && {
-                let (before, after) =
-                    (around.start..mutant.span.start, mutant.span.end..around.end);
-                let edited = [&text[before], &mutant.replacement, &text[after]].concat();
-                syn::parse_str::<syn::Expr>(&edited).is_err()
-            }
-        };
         limits::on_parser_stack(|| {
             for (mutation, placement) in sources.mutations.iter().zip(&mut self.placements) {
-                if *placement != Placement::Alone && is_malformed(mutation) {
+                if *placement != Placement::Alone
+                    && is_malformed(&sources.files[mutation.file], mutation)
+                {
                     *placement = Placement::Alone;
                 }
             }

@@ -374,6 +374,21 @@ mod tests {
     }
 
     #[test]
+    fn a_deleted_operand_leaves_no_syntax_error() {
+        for body in [
+            "a as usize + 1 < n",
+            "a as usize * n << 2",
+            "a as usize - n /* the rest */ < n",
+            "n * match a { _ => 1 } / 2",
+        ] {
+            let text = switched(&format!("fn f(a: u8, n: usize) -> T {{ {body} }}"));
+            assert!(syn::parse_file(&text).is_ok(), "{text}");
+        }
+        let sound = switched("fn f(a: u8, n: u8) -> bool { a + 1 < n }");
+        assert!(sound.contains("return { a < n }"), "{sound}");
+    }
+
+    #[test]
     fn a_number_with_an_unknown_suffix_is_left_alone() {
         let text = switched("#[cfg(any())] fn f() { g(7out, 7u8); }");
         assert!(
