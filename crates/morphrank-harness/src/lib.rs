@@ -76,7 +76,7 @@ macro_rules! sources {
 pub const SOURCES: &[(&str, &str)] = sources!(
     "lib.rs" "protocol/mod.rs" "protocol/compat.rs" "protocol/comparison.rs"
     "alarms.rs" "pinned.rs" "protocol/listing.rs" "linked/attached.rs" "linked/panics.rs"
-    "linked/fields.rs" "linked/files.rs" "linked/waiting.rs"
+    "linked/fields.rs" "linked/files.rs" "linked/pinned.rs" "linked/waiting.rs" "linked/testing/environment.rs"
     "linked/testing/mod.rs" "linked/testing/catalog.rs" "linked/testing/input.rs" "linked/testing/outcome.rs"
     "linked/testing/plain.rs" "linked/testing/relation.rs" "linked/testing/running.rs"
     "linked/literal.rs" "linked/streams.rs" "linked/serving.rs" "linked/witness.rs"

@@ -2,7 +2,6 @@
 //!
 //! A [`Report`] gathers what is known, and a [`Format`] turns it into files.
 
-mod change;
 mod content;
 mod curves;
 mod excerpt;

@@ -9,10 +9,9 @@ use morphrank_engine::internal::LineErrors;
 use crate::REVIEW;
 use crate::explore::Candidate;
 use crate::function::{Function, Skipped};
-use crate::summary::{main_reasons, why_none};
+use crate::skipped::{main_reasons, why_none};
+use crate::wrap::{WIDTH, wrapped};
 use crate::written::Group;
-
-const WIDTH: usize = 100;
 
 const TEMPLATE: &str = r#"# To declare a relation yourself, fill this in and remove the `#` signs.
 # Until then, `morphrank run` takes the crate's tests as relations.
@@ -50,41 +49,6 @@ fn list(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
         short if short.len() < WIDTH - 12 => short,
         _ => format!("[\n{}]", wrapped("    ", &(items.join(", ") + ","))),
     }
-}
-
-/// Breaks `text` into lines that start with `prefix`. Control characters, which could end a
-/// comment, become spaces.
-pub(crate) fn wrapped(prefix: &str, text: &str) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    let words = text.split(|it: char| it == ' ' || it.is_control());
-    for word in words.filter(|it| !it.is_empty()) {
-        match lines.last_mut() {
-            Some(line) if line.len() + word.len() < WIDTH => *line += &format!(" {word}"),
-            _ => lines.push(format!("{prefix}{word}")),
-        }
-    }
-    lines.into_iter().map(|line| line + "\n").collect()
-}
-
-/// Returns one sentence for each reason why functions were skipped.
-pub(crate) fn skip_list(skipped: &[Skipped], most_names: usize) -> Vec<String> {
-    let sentence = |alike: &[Skipped]| {
-        let names = alike.iter().take(most_names).map(|it| it.function.as_str());
-        let more = match alike.len().saturating_sub(most_names) {
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
-        let who = if alike.len() == 1 { "it" } else { "each" };
-        format!(
-            "{}{more}: {who} {}",
-            Vec::from_iter(names).join(", "),
-            alike[0].reason
-        )
-    };
-    skipped
-        .chunk_by(|a, b| a.reason == b.reason)
-        .map(sentence)
-        .collect()
 }
 
 impl Config {

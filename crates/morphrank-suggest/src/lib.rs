@@ -25,11 +25,13 @@ mod limits;
 mod operation;
 mod probe;
 mod search;
+mod skipped;
 mod summary;
 mod survivors;
 #[cfg(test)]
 mod tests;
 mod unrelated;
+mod wrap;
 mod written;
 
 use std::collections::BTreeSet;
@@ -48,9 +50,10 @@ pub use self::function::Skipped;
 #[doc(hidden)]
 pub use self::search::Suggester;
 use self::search::{CONFIRMING_CASES, RANKING_CASES};
+use self::skipped::OBEYS_NONE;
 #[doc(hidden)]
 pub use self::survivors::LastRun;
-use self::unrelated::{OBEYS_NONE, Stages};
+use self::unrelated::Stages;
 use self::written::{Group, Head};
 
 const REVIEW: &str = "Each suggestion describes how the code behaves today, bugs included. \

@@ -5,11 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::choose::Kills;
 use crate::config::{Key, candidate};
 use crate::function::Skipped;
+use crate::skipped::{CANNOT_BE_MADE, NOT_NEEDED};
 use crate::written::Group;
-
-pub(crate) const CANNOT_BE_MADE: &str = "takes a value that cannot be generated";
-pub(crate) const OBEYS_NONE: &str = "obeys none of the relations that were tried";
-pub(crate) const NOT_NEEDED: &str = "has only relations that were passed over for better ones";
 
 /// Holds the candidates that reached each stage of the search.
 pub(crate) struct Stages<'a> {

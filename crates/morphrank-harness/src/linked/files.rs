@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use proptest::strategy::{BoxedStrategy, Strategy};
 
-use super::subject::Pinned;
+use super::pinned::Pinned;
 use crate::pinned::files_in;
 
 /// This is a folder, each of whose files is one input. [`text_files`] and [`binary_files`] make one.

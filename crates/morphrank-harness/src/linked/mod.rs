@@ -14,6 +14,7 @@ mod literal;
 pub mod operations;
 mod oracle;
 mod panics;
+mod pinned;
 mod search;
 #[doc(hidden)]
 pub mod seen;

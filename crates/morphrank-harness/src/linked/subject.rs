@@ -9,6 +9,7 @@ use proptest::strategy::{BoxedStrategy, Just, ValueTree};
 
 use super::files::Files;
 use super::panics::checking;
+use super::pinned::Pinned;
 use super::serving;
 use super::session::{
     caught, Inputs, Notes, Relation, Runtime, Session, Shrinking, Value, Verdict,
@@ -32,15 +33,6 @@ pub(super) type Draw<X> = Rc<dyn Fn() -> BoxedStrategy<X>>;
 pub(super) type Param<X, P> = Box<dyn Fn(X) -> BoxedStrategy<P>>;
 pub(super) type When<X, P> = Box<dyn Fn(X, P) -> bool>;
 pub(super) type Holds<X, Y, P> = Box<dyn Fn(&Case<'_, X, Y, P>) -> bool>;
-
-/// This is a case that runs under every seed.
-pub(super) enum Pinned<X> {
-    Example(Box<dyn Fn() -> X>),
-    /// This holds the file's name, and reads it.
-    File(String, Box<dyn Fn() -> X>),
-    /// This is a counterexample, which is drawn again as it was when it failed.
-    Remembered(Stream),
-}
 
 pub(super) struct Core<X, Y> {
     pub name: &'static str,

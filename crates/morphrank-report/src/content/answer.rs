@@ -4,6 +4,7 @@ use morphrank_matrix::{Score, Status};
 use morphrank_rank::Ranking;
 use morphrank_rank::experiment::count;
 
+use super::change;
 use super::patches::{self, Patches};
 use crate::Report;
 use crate::numbers::percent;
@@ -40,14 +41,12 @@ impl Answer {
         sentences.extend(imported.or_else(|| score(&Score::of(&report.run))));
         sentences.extend(score_without_accepted(report));
         sentences.extend(real_faults(report));
-        let answer = Self {
-            headline: headline(report, first),
+        sentences.splice(..0, report.change.into_iter().flat_map(change::sentences));
+        let for_change = report.change.and_then(change::headline);
+        Self {
+            headline: for_change.unwrap_or_else(|| headline(report, first)),
             first,
             sentences,
-        };
-        match report.change {
-            Some(change) => crate::change::lead(change, answer),
-            None => answer,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Holds the content that the page, the Markdown and the LaTeX share, free of their syntax.
 
 pub(crate) mod answer;
+pub(crate) mod change;
 pub(crate) mod patches;
 pub(crate) mod tables;
 pub(crate) mod threats;

@@ -5,7 +5,7 @@ use morphrank_rank::change::{ChangeOrder, Evidence};
 
 use super::order::{Layout, budget};
 use super::text::{Paragraph, more, page, row, table};
-use crate::change::description;
+use crate::content::change::description;
 
 const ORDER_ROWS: usize = 20;
 const GAP_ROWS: usize = 50;

@@ -43,7 +43,7 @@ use crate::config::Config;
 use crate::domain::Random;
 use crate::find::{basics, plain_shape};
 use crate::operation::Operations;
-use crate::unrelated::{CANNOT_BE_MADE, NOT_NEEDED, OBEYS_NONE};
+use crate::skipped::{CANNOT_BE_MADE, NOT_NEEDED, OBEYS_NONE};
 use crate::written::{Group, Head};
 use crate::{Skipped, Suggester};
 

@@ -8,8 +8,10 @@ use super::Survivor;
 use super::declared::Declared;
 use super::proposals::Proposals;
 use super::trial::SEEDS;
-use crate::config::{Config, Key, quoted, skip_list, wrapped};
+use crate::config::{Config, Key, quoted};
 use crate::search::CONFIRMING_CASES;
+use crate::skipped::skip_list;
+use crate::wrap::wrapped;
 use crate::{REVIEW, Skipped};
 
 /// This many of a relation's kills are named.

@@ -1,7 +1,7 @@
 use super::found_in;
-use crate::config::wrapped;
 use crate::operation::Form;
-use crate::summary::main_reasons;
+use crate::skipped::main_reasons;
+use crate::wrap::wrapped;
 
 fn calls(source: &str) -> Vec<String> {
     let functions = found_in(source, &[]).functions;

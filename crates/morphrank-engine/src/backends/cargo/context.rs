@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::binary::Binaries;
 use super::driver::{BuildResult, Cargo, LONGEST_BUILD, Source};
 use super::extension::Extension;
-use super::library;
+use super::harness::relayed;
 use super::program::Program;
 use super::scratch::{Guard, Scratch};
 use super::worker::{Worker, WorkerState};
@@ -119,7 +119,7 @@ impl<'a> RunContext<'a> {
             harness.install(config, self.scratch(), self.is_trial)?;
         }
         if self.stage == Stage::Copied && self.program.uses_library() {
-            library::install(self.scratch())?;
+            relayed::install(self.scratch())?;
         }
         self.use_binaries(Binaries::default());
         log::info!(target: COMPILER_LOG, "==> {purpose}");

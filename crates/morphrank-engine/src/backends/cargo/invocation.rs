@@ -13,9 +13,10 @@ use toml::Value;
 
 use super::compiler::wrapper;
 use super::configuration::{ConfigFile, cargo_home};
+use super::harness::relayed;
 use super::program::Program;
 use super::scratch::Scratch;
-use super::{library, roles, warm_start};
+use super::{roles, warm_start};
 use crate::Result;
 use crate::backends::variables::keep_checks_on;
 use crate::error::IoContext;
@@ -75,7 +76,7 @@ pub(super) fn command(program: &Program, scratch: &Scratch) -> Result<Command> {
         );
     keep_checks_on(&mut command);
     if program.uses_library() {
-        command.env(wrapper::LIBRARY_VARIABLE, library::root_file(scratch));
+        command.env(wrapper::LIBRARY_VARIABLE, relayed::root_file(scratch));
     }
     Ok(command)
 }

@@ -20,6 +20,7 @@ pub(crate) mod harness;
 mod invocation;
 mod lanes;
 pub(crate) mod library;
+mod library_package;
 mod lock_file;
 mod platform;
 pub(crate) mod program;

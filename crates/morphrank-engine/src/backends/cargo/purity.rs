@@ -11,7 +11,7 @@ use cargo_metadata::DependencyKind;
 use regex::Regex;
 
 use super::binary::{Target, TargetKind};
-use super::library;
+use super::library_package;
 use super::program::Program;
 use crate::config::file::Config;
 
@@ -63,7 +63,7 @@ fn may_keep_state_with(program: &Program, snippets: &[&String]) -> bool {
     };
     let mut dependencies = program.mutated.iter().flat_map(|it| &it.dependencies);
     let has_unread_code = dependencies.any(|it| match it.kind {
-        _ if it.name == library::PACKAGE => false,
+        _ if it.name == library_package::PACKAGE => false,
         DependencyKind::Development => is_named(it.rename.as_ref().unwrap_or(&it.name)),
         DependencyKind::Build => false,
         _ => program.mutated.iter().all(|own| *own.name != it.name),

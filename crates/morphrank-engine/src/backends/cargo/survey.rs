@@ -8,9 +8,9 @@ use morphrank_harness::protocol::{Reply, Set, Task};
 use morphrank_matrix::Cause;
 use morphrank_matrix::binomial::most_alarms;
 
-use super::program::packages;
 use super::test::{Declared, Test, UsableCases};
 use super::worker::{Answer, Worker};
+use super::workspace::package_folder;
 use crate::backend::{Attempt, Cases, Ending, Request, Survey, Times, Trace};
 use crate::{Error, Result};
 
@@ -202,7 +202,7 @@ impl Surveyor<'_, '_> {
             .as_ref()
             .map_or(&declared.subject, |it| &it.own_name);
         let file = regressions_file(name);
-        let whole = packages::folder(package).join(&file);
+        let whole = package_folder(package).join(&file);
         remember(&whole, (self.request.seed, case), values).map_err(Error::Input)?;
         Ok(indented(&format!(
             "The input is remembered in {}.",

@@ -12,8 +12,9 @@ use regex::Regex;
 use super::compiler::messages::Products;
 use super::dep_info::DepInfo;
 use super::program::Program;
-use super::program::packages::{crate_roots, folder};
+use super::program::packages::crate_roots;
 use super::scratch::Scratch;
+use super::workspace::package_folder;
 use crate::backend::{Built, Placement};
 use crate::files::listing::{relative, without_dots};
 
@@ -49,7 +50,7 @@ pub(super) fn account(
             );
         }
     }
-    let folders = Vec::from_iter(program.mutated.iter().map(folder));
+    let folders = Vec::from_iter(program.mutated.iter().map(package_folder));
     let unbuilt = discover_in(&program.root, &folders, &unbuilt_roots, &Options::default())
         .sources
         .files;

@@ -4,11 +4,17 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use cargo_metadata::{Metadata, MetadataCommand, Target, TargetKind};
+use cargo_metadata::{Metadata, MetadataCommand, Package, Target, TargetKind};
 
 use super::configuration::ConfigFile;
 use crate::error::IoContext;
 use crate::{Error, Result};
+
+/// The path is canonical.
+pub(crate) fn package_folder(package: &Package) -> PathBuf {
+    let folder = PathBuf::from(package.manifest_path.with_file_name(""));
+    folder.canonicalize().unwrap_or(folder)
+}
 
 pub(crate) fn read_metadata(folder: &Path) -> Result<Metadata> {
     let shown = folder.display();

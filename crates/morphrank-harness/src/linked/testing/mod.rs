@@ -1,6 +1,7 @@
 //! Lets a test declare a subject and its relations.
 
 mod catalog;
+mod environment;
 mod input;
 mod outcome;
 mod plain;
@@ -22,7 +23,8 @@ use self::running::Ready;
 use super::compare::{close, gap};
 use super::fields::fields;
 use super::files::Files;
-use super::subject::{Holds, Param, Pinned, Subject, When};
+use super::pinned::Pinned;
+use super::subject::{Holds, Param, Subject, When};
 use crate::protocol::listing::{Heading, DEFAULT_CASES, MOST_CASES};
 
 /// Starts the test of a function. `input` gives each `x`, and `call` gives its output `y`.
@@ -307,9 +309,9 @@ impl<X: Clone + Debug + 'static, Y: 'static> Drop for TestSubject<X, Y> {
             headings.len() == self.begun.get().max(1),
             "a subject needs a relation, and each relation must end with `holds`"
         );
-        let name = self.name.take().unwrap_or_else(running::name_of_test);
+        let name = self.name.take().unwrap_or_else(environment::name_of_test);
         core.core.name = lasting(&name);
-        for (seed, case) in running::remembered_for(&name) {
+        for (seed, case) in environment::remembered_for(&name) {
             core.remembered(seed, case);
         }
         running::run(Ready {

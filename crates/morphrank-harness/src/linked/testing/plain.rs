@@ -3,14 +3,16 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::running::{regressions_of, variable, Parts};
+use super::environment::{regressions_of, variable};
 use crate::alarms::most_alarms;
 use crate::linked::attached;
 use crate::linked::panics::{caught, keep_panic_messages};
-use crate::linked::session::{Relation, Runtime, Session, Verdict};
+use crate::linked::session::{Inputs, Relation, Runtime, Session, Verdict};
 use crate::pinned::{regressions_file, remember};
 use crate::protocol::listing::{Heading, Listing};
 use crate::protocol::{Reply, SEED_VARIABLE};
+
+pub(super) type Parts = (Rc<dyn Inputs>, Vec<Box<dyn Relation>>);
 
 /// Without mutants there is nothing to switch or count.
 const NO_RUNTIME: Runtime = Runtime {

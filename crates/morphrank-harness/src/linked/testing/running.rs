@@ -4,23 +4,18 @@ use std::env;
 use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::PathBuf;
-use std::rc::Rc;
-use std::str::FromStr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::plain;
+use super::environment::variable;
+use super::plain::{self, Parts};
 use crate::alarms::{most_alarms, SPARES_PER_ALARM};
 use crate::linked::compare::OWN_TOLERANCE;
-use crate::linked::session::{Inputs, Relation};
 use crate::linked::tally::Listen;
 use crate::linked::{attached, serving};
-use crate::pinned::{regressions_file, remembered};
 use crate::protocol::listing::{
     Heading, Listing, CASES_VARIABLE, LIST, MOST_CASES, SUBJECT_VARIABLE,
 };
 use crate::protocol::{FOLDER_VARIABLE, REPLIES_FILE};
-
-pub(super) type Parts = (Rc<dyn Inputs>, Vec<Box<dyn Relation>>);
 
 /// This is a subject without its types.
 pub(super) struct Ready {
@@ -89,26 +84,4 @@ fn describe(listing: &Listing) {
     replies
         .and_then(|mut it| it.write_all(listing.encode().as_bytes()))
         .expect("the scratch folder has room");
-}
-
-/// libtest gives each test's thread the test's name.
-pub(super) fn name_of_test() -> String {
-    let thread = std::thread::current();
-    thread.name().unwrap_or("main").to_owned()
-}
-
-pub(super) fn regressions_of(subject: &str) -> PathBuf {
-    let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
-    package.join(regressions_file(subject))
-}
-
-pub(super) fn remembered_for(subject: &str) -> Vec<(u64, u32)> {
-    remembered(&regressions_of(subject)).unwrap_or_else(|problem| panic!("{problem}"))
-}
-
-pub(super) fn variable<T: FromStr>(name: &str, range: &str, fits: fn(&T) -> bool) -> Option<T> {
-    let text = env::var_os(name).filter(|it| !it.is_empty())?;
-    let value = text.to_string_lossy().parse().ok().filter(fits);
-    assert!(value.is_some(), "{name} must be a whole number {range}");
-    value
 }

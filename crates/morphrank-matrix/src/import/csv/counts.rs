@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::cells::{may_be_grouped, number, result};
-use super::records::Record;
+use super::record::Record;
 use super::table::Table;
 use crate::MAX_CELLS;
 use crate::import::{ImportError, Problem};

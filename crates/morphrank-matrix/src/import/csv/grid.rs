@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::cells::{self, Keyword, is_text, keyword};
 use super::orientation;
-use super::records::Record;
+use super::record::Record;
 use super::strays::Strays;
 use super::table::Table;
 use super::{Drops, Parts, set_label};

@@ -6,6 +6,7 @@ mod counts;
 mod grid;
 mod orientation;
 mod pairs;
+mod record;
 mod records;
 mod sheet;
 mod strays;
@@ -17,7 +18,8 @@ use std::path::Path;
 
 use cells::Keyword;
 pub use counts::Counts;
-pub use records::{Record, Records};
+pub use record::Record;
+pub use records::Records;
 pub use sheet::Sheet;
 use table::Table;
 

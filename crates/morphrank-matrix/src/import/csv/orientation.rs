@@ -47,7 +47,7 @@ pub(super) fn guess(table: &Table, warnings: &mut Vec<String>) -> Layout {
     let names_mutants =
         (header.iter()).any(|it| is_heading(it) && kind_of(it) == Some(Kind::Mutants));
     // Most matrices have more mutants than relations.
-    let is_wide = table.sample.len() < header.len().min(super::records::SAMPLE_ROWS / 2);
+    let is_wide = table.sample.len() < header.len().min(super::record::SAMPLE_ROWS / 2);
     let is_doubtful = match (mutants, relations) {
         (0, 0) => is_wide && !names_mutants,
         _ => relations >= mutants,

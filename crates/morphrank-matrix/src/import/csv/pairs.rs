@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::cells::{self, Keyword, keyword};
-use super::records::Record;
+use super::record::Record;
 use super::table::Table;
 use super::{Drops, Parts, drop_flags, set_label};
 use crate::import::names::Names;

@@ -3,48 +3,13 @@
 use std::fs::File;
 use std::path::Path;
 
-use csv::{ReaderBuilder, StringRecord};
+use csv::ReaderBuilder;
 
+use super::record::{Record, SAMPLE_ROWS};
 use super::workbook::Worksheet;
 use crate::import::error::line_at;
 use crate::import::piecewise::Piecewise;
 use crate::import::{ImportError, Problem, open};
-
-/// The delimiter and the header are judged from this many rows.
-pub(super) const SAMPLE_ROWS: usize = 50;
-
-/// Holds one row of the file.
-#[derive(Clone, Default)]
-pub struct Record(pub(super) StringRecord);
-
-impl Record {
-    /// Returns the trimmed cell, which is empty past the end of the row.
-    pub fn cell(&self, column: usize) -> &str {
-        self.0.get(column).unwrap_or_default().trim()
-    }
-
-    pub fn cells(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(str::trim)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    /// Returns the byte at which the row starts, or its number in a sheet.
-    pub fn offset(&self) -> u64 {
-        self.0.position().map_or(0, csv::Position::byte)
-    }
-
-    /// Returns the cells after the row's name that are not blank.
-    pub(super) fn values(&self) -> impl Iterator<Item = &str> {
-        self.cells().skip(1).filter(|cell| !cell.is_empty())
-    }
-}
 
 /// Reads the rows of a file that are not empty.
 pub struct Records<'a> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::cells::is_text;
-use super::records::Record;
+use super::record::Record;
 use super::table::Table;
 use crate::import::{ImportError, Problem};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::drop_flags;
-use super::records::Record;
+use super::record::Record;
 use super::table::Table;
 use crate::import::{ImportError, Problem, listed, quoted_list};
 use crate::spreadsheet::restore;

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::cells::{is_text, is_unknown, result};
-use super::records::{Record, Records};
+use super::record::Record;
+use super::records::Records;
 use super::workbook::{self, Worksheet};
 use crate::import::{ImportError, Problem};
 

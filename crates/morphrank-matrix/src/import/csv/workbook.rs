@@ -11,7 +11,7 @@ use csv::{Position, StringRecord};
 use zip::ZipArchive;
 
 use super::cells::{is_text, number};
-use super::records::{Record, SAMPLE_ROWS};
+use super::record::{Record, SAMPLE_ROWS};
 use crate::import::{ImportError, Problem, open, quoted_list};
 
 /// This limits the workbook once it is unpacked, and the text of the sheet.

@@ -6,7 +6,7 @@ use cargo_metadata::Edition;
 use toml::{Table, Value};
 
 use super::{Harness, TEST_TARGET, generated_path};
-use crate::backends::cargo::library;
+use crate::backends::cargo::library_package;
 use crate::backends::cargo::scratch::Scratch;
 use crate::config::file::Config;
 use crate::files::text::{read_text, write_if_changed};
@@ -111,7 +111,8 @@ impl Harness {
                 at(&scratch.mirror(it.manifest_path.parent()?.as_ref())),
             ))
         });
-        let lacks_library = library::key_in(&self.host).is_none_or(|it| it != "morphrank_harness");
+        let lacks_library =
+            library_package::key_in(&self.host).is_none_or(|it| it != "morphrank_harness");
         let added = guests
             .chain(config.dependencies.clone())
             .chain(lacks_library.then(|| ("morphrank_harness".to_owned(), at(support))));

@@ -3,6 +3,7 @@
 mod errors;
 pub(crate) mod generate;
 mod install;
+pub(super) mod relayed;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -14,9 +15,8 @@ use morphrank_mutate::Sources;
 use self::generate::{Generated, TEST_PREFIX, generate};
 pub(super) use self::install::write_library;
 use super::binary::{Target, TargetKind};
-use super::program::packages::folder;
 use super::scratch::Scratch;
-use super::workspace::is_library;
+use super::workspace::{is_library, package_folder};
 use crate::config::file::Config;
 use crate::config::reader::suggestion;
 use crate::config::relation::Subject;
@@ -96,7 +96,8 @@ impl Harness {
             };
             tests.push((target, format!("{path}{TEST_PREFIX}{number}")));
         }
-        let of_subject = |it: &Subject| remembered(&folder(&host).join(regressions_file(&it.name)));
+        let of_subject =
+            |it: &Subject| remembered(&package_folder(&host).join(regressions_file(&it.name)));
         let remembered: Result<Vec<_>, String> = config.subjects.iter().map(of_subject).collect();
         let remembered = remembered.map_err(Error::Input)?;
         let crate_name = target.name.replace('-', "_");

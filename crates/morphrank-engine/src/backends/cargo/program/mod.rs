@@ -22,8 +22,8 @@ use self::packages::crate_roots;
 use self::patches::add_patches;
 use self::touched::{Touched, UNEXAMINED};
 use super::harness::Harness;
-use super::library;
-use super::workspace::read_metadata;
+use super::library_package;
+use super::workspace::{package_folder, read_metadata};
 use crate::backend::Description;
 use crate::config::decisions::Decision;
 use crate::config::file::{CONFIG_FILE, Config, checked_cases};
@@ -95,7 +95,9 @@ impl Program {
         mut arguments: CargoArguments,
     ) -> Result<Self> {
         let mut metadata = read_metadata(folder)?;
-        metadata.packages.retain(|it| !library::is_exported(it));
+        metadata
+            .packages
+            .retain(|it| !library_package::is_exported(it));
         let root = metadata.workspace_root.as_std_path();
         let root = root.canonicalize().cannot_use("open", root)?;
         let start = folder.canonicalize().cannot_use("open", folder)?;
@@ -116,7 +118,7 @@ impl Program {
         let filter = combined(&selection.filter, mutants_toml.filter()?);
 
         let options = mutants_toml.options(selection.operators.clone());
-        let folders = Vec::from_iter(metadata.packages.iter().map(packages::folder));
+        let folders = Vec::from_iter(metadata.packages.iter().map(package_folder));
         let discover = |it: &[Package]| discover_in(&root, &folders, &crate_roots(it), &options);
         let changed = selection
             .change
@@ -253,8 +255,12 @@ impl Program {
     /// Tells whether tests may declare subjects. morphrank's own workspace builds its own library.
     pub(crate) fn uses_library(&self) -> bool {
         let members = &self.metadata.packages;
-        members.iter().any(|it| library::key_in(it).is_some())
-            && members.iter().all(|it| *it.name != library::PACKAGE)
+        members
+            .iter()
+            .any(|it| library_package::key_in(it).is_some())
+            && members
+                .iter()
+                .all(|it| *it.name != library_package::PACKAGE)
     }
 
     /// Applies `--cases` to the subjects in tests. It is internal to morphrank's crates.

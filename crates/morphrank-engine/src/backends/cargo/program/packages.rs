@@ -19,12 +19,6 @@ pub(super) fn by_default(metadata: &Metadata) -> Vec<Package> {
     members.into_iter().cloned().collect()
 }
 
-/// The path is canonical.
-pub(crate) fn folder(package: &Package) -> PathBuf {
-    let folder = PathBuf::from(package.manifest_path.with_file_name(""));
-    folder.canonicalize().unwrap_or(folder)
-}
-
 pub(super) fn names<'a>(packages: impl Iterator<Item = &'a Package>) -> String {
     packages
         .map(|it| it.name.as_str())

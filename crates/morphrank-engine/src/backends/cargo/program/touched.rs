@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::{Metadata, Package};
 use morphrank_mutate::{Discovery, Filter};
 
-use super::packages::{crate_roots, folder};
+use super::packages::crate_roots;
+use crate::backends::cargo::workspace::package_folder;
 use crate::files::listing::relative;
 
 /// A warning that starts with this fails every gate.
@@ -81,7 +82,7 @@ impl<'a> Touched<'a> {
                 let problem = format!(
                     "{UNEXAMINED}: the diff does not show what changed in the submodule {shown}; make it with `git diff --submodule=diff`"
                 );
-                return (is_submodule && members.any(|it| folder(it).starts_with(file)))
+                return (is_submodule && members.any(|it| package_folder(it).starts_with(file)))
                     .then_some(problem);
             } else if !is_rust(file) || known.contains(file) {
                 return None;
@@ -136,7 +137,7 @@ impl<'a> Touched<'a> {
         self.metadata
             .packages
             .iter()
-            .find(|it| folder(it) == nearest)
+            .find(|it| package_folder(it) == nearest)
     }
 
     /// Tells whether the file belongs to a member's tests, examples, benchmarks or build script.
@@ -152,7 +153,7 @@ impl<'a> Touched<'a> {
         );
         let others = member.targets.iter().map(|it| real(it.src_path.as_ref()));
         let places = others.flat_map(|it| [it.with_file_name(""), it]);
-        let usual = ["tests", "examples", "benches"].map(|it| folder(member).join(it));
+        let usual = ["tests", "examples", "benches"].map(|it| package_folder(member).join(it));
         let holds_no_root = |place: &PathBuf| roots.iter().all(|it| !it.starts_with(place));
         places
             .chain(usual)

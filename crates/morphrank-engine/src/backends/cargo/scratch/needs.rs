@@ -13,7 +13,7 @@ use regex::Regex;
 use super::Scratch;
 use crate::Result;
 use crate::backends::cargo::configuration::{ConfigFile, cargo_home};
-use crate::backends::cargo::library;
+use crate::backends::cargo::library_package;
 use crate::backends::cargo::workspace::{patched_paths, read_metadata};
 use crate::error::IoContext;
 use crate::files::sync::{Rules, sync};
@@ -138,8 +138,10 @@ impl Needs<'_> {
                 self.add(&folder);
                 if let Some(Ok(mut other)) = (!is_member).then(|| read_metadata(&folder)) {
                     // The harness library needs nothing else of morphrank's own workspace.
-                    if library::folders(metadata).any(|it| it == folder) {
-                        other.packages.retain(|it| *it.name == library::PACKAGE);
+                    if library_package::folders(metadata).any(|it| it == folder) {
+                        other
+                            .packages
+                            .retain(|it| *it.name == library_package::PACKAGE);
                     }
                     self.add_path_dependencies(&other, seen);
                 }

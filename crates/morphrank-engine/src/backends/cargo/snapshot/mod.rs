@@ -25,7 +25,7 @@ use self::spelled::Spelled;
 use self::tracked::Tracked;
 use super::compiler::messages::Products;
 use super::configuration::cargo_home;
-use super::library;
+use super::library_package;
 use super::program::Program;
 use super::scratch::{Readers, Scratch};
 use crate::Result;
@@ -96,7 +96,8 @@ impl Snapshot {
         let own = config.map(|it| it.own_files()).unwrap_or_default();
         let own: Vec<PathBuf> = own.iter().map(|it| scratch.mirror(it)).collect();
         // Our own text is compiled in the library's place.
-        let replaced = library::folders(&program.metadata).filter(|_| program.uses_library());
+        let replaced =
+            library_package::folders(&program.metadata).filter(|_| program.uses_library());
         let replaced = Vec::from_iter(replaced.map(|it| scratch.mirror(&it)));
         let is_no_input = |path: &Path| {
             path.ends_with(".git")

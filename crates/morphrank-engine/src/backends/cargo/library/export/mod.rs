@@ -12,10 +12,10 @@ use std::path::{Path, PathBuf};
 use cargo_metadata::{Edition, Package};
 use toml::{Table, Value};
 
-use super::{PACKAGE, key_in};
 use crate::backends::cargo::harness::write_library;
-use crate::backends::cargo::program::{Program, packages};
-use crate::backends::cargo::workspace::is_library;
+use crate::backends::cargo::library_package::{PACKAGE, key_in};
+use crate::backends::cargo::program::Program;
+use crate::backends::cargo::workspace::{is_library, package_folder};
 use crate::error::IoContext;
 use crate::files::listing::relative;
 use crate::files::text::read_text;
@@ -73,7 +73,7 @@ impl Export {
             .filter(|it| it.targets.iter().any(is_library));
         let host = libraries.chain(&program.mutated).next();
         let host = host.ok_or_else(|| Error::Input("the workspace has no package".to_owned()))?;
-        let folder = packages::folder(host);
+        let folder = package_folder(host);
         let mut export = Self {
             path: folder.join(TESTS_FILE),
             tests: None,
@@ -95,7 +95,7 @@ impl Export {
             let written = text::write(program, config, host, &library)?;
             let guests = harness.guests.iter();
             let guests = guests.filter(|it| written.names_crate(&crate_name(it)));
-            needed.extend(guests.map(|it| (it.name.to_string(), at(&packages::folder(it)))));
+            needed.extend(guests.map(|it| (it.name.to_string(), at(&package_folder(it)))));
             needed.extend(config.dependencies.clone());
             (export.relation_count, export.left_out) = (written.relation_count, written.left_out);
             export.tests = Some(formatted(written.text, &folder, host.edition));

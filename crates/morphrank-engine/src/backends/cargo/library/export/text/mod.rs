@@ -15,8 +15,8 @@ use regex::Regex;
 use super::clones::{gives_copies, without_needless};
 use super::usage::Usage;
 use super::{crate_name, portable};
-use crate::backends::cargo::program::{Program, packages};
-use crate::backends::cargo::workspace::is_library;
+use crate::backends::cargo::program::Program;
+use crate::backends::cargo::workspace::{is_library, package_folder};
 use crate::config::file::{Config, DEFAULT_TOLERANCE};
 use crate::config::folder::Folder;
 use crate::config::relation::{Relation, Subject};
@@ -64,7 +64,7 @@ pub(super) fn write(
     let mut writer = Writer {
         config,
         library,
-        folder: &packages::folder(host),
+        folder: &package_folder(host),
         crates: Vec::from_iter(program.mutated.iter().map(crate_name)),
         helpers,
         taken: own_code.flat_map(words).map(str::to_owned).collect(),

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use morphrank_rank::change::ChangeOrder;
 use morphrank_rank::experiment::count;
 
-use crate::content::answer::Answer;
-use crate::content::{one_line, shortened};
+use super::{one_line, shortened};
 
 const MOST_NAMED: usize = 20;
 const LONGEST_NAME: usize = 200;
@@ -22,13 +21,17 @@ pub(crate) fn description(order: &ChangeOrder) -> String {
     }
 }
 
-/// Puts the change at the head of the answer.
-pub(crate) fn lead(order: &ChangeOrder, mut answer: Answer) -> Answer {
+/// Names the relation to run first, if anything has changed.
+pub(super) fn headline(order: &ChangeOrder) -> Option<String> {
+    let has_changed = !order.change.edits.is_empty();
+    let first = order.relations.first().filter(|_| has_changed)?;
+    let name = one_line(&shortened(&first.name, LONGEST_NAME));
+    Some(format!("For this change, run {name} first."))
+}
+
+/// Gives the sentences that go at the head of the answer.
+pub(super) fn sentences(order: &ChangeOrder) -> impl Iterator<Item = String> {
     let change = &order.change;
-    if let Some(first) = order.relations.first().filter(|_| !change.edits.is_empty()) {
-        let name = one_line(&shortened(&first.name, LONGEST_NAME));
-        answer.headline = format!("For this change, run {name} first.");
-    }
     let gaps = order
         .unchecked
         .iter()
@@ -45,10 +48,7 @@ pub(crate) fn lead(order: &ChangeOrder, mut answer: Answer) -> Answer {
             change.files_without_mutants.clone(),
         ),
     ];
-    answer
-        .sentences
-        .splice(..0, sentences.into_iter().flatten());
-    answer
+    sentences.into_iter().flatten()
 }
 
 fn list(lead: &str, items: Vec<String>) -> Option<String> {
