@@ -13,6 +13,9 @@ const PROOF_SPACING: u64 = 8;
 pub static NEXT_CHECK: AtomicU64 = AtomicU64::new(0);
 #[cfg(target_os = "linux")]
 static NEXT_PROOF: AtomicU64 = AtomicU64::new(0);
+/// This is the most fuel that one of the earlier cases burnt.
+#[cfg(target_os = "linux")]
+static LONGEST_CASE: AtomicU64 = AtomicU64::new(0);
 /// Each case counts its fuel from 0. The earlier ones burnt this much together.
 static EARLIER_CASES: AtomicU64 = AtomicU64::new(0);
 /// The clock last started at this much fuel, over all cases.
@@ -34,11 +37,13 @@ fn pass_checkpoints(used: u64) -> u64 {
 }
 
 pub fn begin_case(slot: &Slot, limit: u64) {
-    EARLIER_CASES.fetch_add(slot.fuel.swap(0, Relaxed), Relaxed);
+    let used = slot.fuel.swap(0, Relaxed);
+    EARLIER_CASES.fetch_add(used, Relaxed);
     slot.fuel_limit.store(limit, Relaxed);
     NEXT_CHECK.store(0, Relaxed);
+    // A mutant that slows every case down would otherwise pay for a vain proof in each of them.
     #[cfg(target_os = "linux")]
-    NEXT_PROOF.store(0, Relaxed);
+    NEXT_PROOF.store(LONGEST_CASE.fetch_max(used, Relaxed).max(used) * 2, Relaxed);
 }
 
 #[cold]

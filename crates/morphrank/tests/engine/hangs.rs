@@ -98,3 +98,31 @@ fn the_clock_does_not_end_a_cell_that_keeps_burning_fuel() {
         );
     }
 }
+
+#[test]
+fn an_endless_case_is_proved_after_cases_that_were_only_slow() {
+    let fixture = Fixture::library(
+        "pub fn stride() -> u64 { 1000 }
+         pub fn pace() -> u64 { stride() / 500 - 1 }
+         pub fn walk(goal: u64) -> u64 {
+             let mut at = 0;
+             while at < goal { at += if pace() == 1 { 1000 } else { u64::from(goal < 9000) } }
+             goal
+         }",
+    );
+    fixture.write(
+        "morphrank.toml",
+        "[[subject]]\nname = 'walk'\ninput = 'Just(9000u64)'\nexamples = ['7000', '8000']\ncall = 'fixture::walk(x)'\n\
+         [[relation]]\nname = 'same'\nsubject = 'walk'\nfollow_up = 'x'\nholds = 'y2 == y'\n",
+    );
+    let results = fixture.run(&[
+        "--function",
+        "pace",
+        "--operators",
+        "fn-value",
+        "--cases",
+        "4",
+    ]);
+    let row = results.row("pace", "replace pace -> u64 with 0");
+    assert!(morphrank_matrix::hangs::is_proved(&row.cells[0]), "{row:?}");
+}

@@ -28,6 +28,7 @@ mod for_changes;
 mod gates;
 mod hangs;
 mod harness;
+mod imports;
 mod isolation;
 mod languages;
 mod languages_nightly;
