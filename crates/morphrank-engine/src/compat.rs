@@ -115,7 +115,7 @@ pub fn run(program: &Program, settings: &Settings, progress: &dyn Progress) -> R
 
 /// Gives the run of a program that has no mutant.
 pub fn empty_run(program: &Program, settings: &Settings) -> Run {
-    program.empty_run(&settings.into())
+    crate::run::empty_run(&program.describe(), &settings.into())
 }
 
 /// Relations in `order` run first. The budget starts when the build is done.

@@ -14,6 +14,8 @@ use crate::backends::cargo::proof::Proofs;
 use crate::backends::commands::CommandsBackend;
 use crate::backends::commands::config::Project;
 use crate::backends::commands::mutants::Mutants;
+use crate::backends::pytest::PytestBackend;
+use crate::backends::pytest::program::PythonProgram;
 use crate::check::CheckPlan;
 use crate::config::file::Config;
 use crate::config::options::Options;
@@ -31,6 +33,7 @@ use crate::{Result, check, run, survivors};
 pub enum AnyProgram<'a> {
     Cargo(&'a Program),
     Commands(&'a Project, &'a Mutants),
+    Python(&'a PythonProgram),
 }
 
 impl AnyProgram<'_> {
@@ -116,10 +119,26 @@ impl AnyProgram<'_> {
     /// Adds the test arguments that the program's own files give.
     fn completed(self, options: &Options) -> Options {
         let mut options = options.clone();
-        if let Self::Cargo(program) = self {
-            options.test_args.extend(program.test_args.iter().cloned());
+        match self {
+            Self::Cargo(program) => options.test_args.extend(program.test_args.iter().cloned()),
+            Self::Python(program) => drop(
+                options
+                    .test_args
+                    .splice(..0, program.config.test_args.clone()),
+            ),
+            Self::Commands(..) => {}
         }
         options
+    }
+
+    /// Gives the run of a program that has no mutant. It is `None` where there must always be one.
+    pub fn empty_run(self, options: &Options) -> Option<Run> {
+        let description = match self {
+            Self::Cargo(program) => program.describe(),
+            Self::Python(program) => program.describe(options),
+            Self::Commands(..) => return None,
+        };
+        Some(run::empty_run(&description, options))
     }
 
     fn with_backend<T>(
@@ -140,17 +159,12 @@ impl AnyProgram<'_> {
             Self::Commands(project, mutants) => {
                 work(&mut CommandsBackend::open(project, mutants, options)?, None)
             }
+            Self::Python(program) => work(&mut PytestBackend::open(program, options)?, None),
         }
     }
 }
 
 impl Program {
-    /// Gives the run of a program that has no mutant. It is internal to morphrank's crates.
-    #[doc(hidden)]
-    pub fn empty_run(&self, options: &Options) -> Run {
-        run::empty_run(&self.describe(), options)
-    }
-
     /// Compares the optimised code of the mutants, which are of the run with these `details`. It is
     /// internal to morphrank's crates.
     #[doc(hidden)]

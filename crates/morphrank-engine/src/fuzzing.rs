@@ -6,7 +6,7 @@ use morphrank_mutate::Sources;
 
 use crate::Result;
 use crate::backends::cargo::harness::generate::generate;
-use crate::backends::cargo::program::changed::Change;
+use crate::backends::change::Change;
 use crate::config::file::Config;
 use crate::files::diff::Diff;
 
@@ -23,5 +23,5 @@ pub fn apply_patch(patch: &Path, original: &str) -> Result<String> {
 }
 
 pub fn narrow(change: &Change, root: &Path, sources: &mut Sources) -> Result<()> {
-    change.lines(root).map(|it| it.narrow(root, sources))
+    change.lines(root, ".rs").map(|it| it.narrow(root, sources))
 }

@@ -6,10 +6,10 @@ pub use crate::backend::*;
 pub use crate::backends::cargo::compiler::messages::places;
 pub use crate::backends::cargo::library::export::Export;
 pub use crate::backends::cargo::program::arguments::CargoArguments;
-pub use crate::backends::cargo::program::changed::read_diff;
-pub use crate::backends::cargo::program::touched::UNEXAMINED;
 pub use crate::backends::cargo::proof::Proofs;
 pub use crate::backends::cargo::standalone::{CompileErrors, build_standalone};
+pub use crate::backends::change::UNEXAMINED;
+pub use crate::backends::change::read_diff;
 pub use crate::backends::commands::config::Project;
 pub use crate::backends::commands::mutants::Mutants;
 pub use crate::check::CheckPlan;
@@ -33,3 +33,6 @@ pub use crate::run::{FinishedRun, run};
 pub mod classify {
     pub use crate::lab::classify::{Recorded, Wanted, emit, read_model, record};
 }
+pub use crate::backends::pytest::config::PythonConfig;
+pub use crate::backends::pytest::layout::looks_like_python;
+pub use crate::backends::pytest::program::{PythonProgram, PythonSelection};

@@ -39,8 +39,8 @@ mod survivors;
 mod tests;
 
 pub use backends::cargo::doctests::left_out as doctests_left_out;
-pub use backends::cargo::program::changed::Change;
 pub use backends::cargo::program::{Program, Selection};
+pub use backends::change::Change;
 pub use check::Verdict;
 pub use compat::*;
 pub use config::catalog::{CATALOG, Entry};

@@ -33,6 +33,8 @@ mod plan;
 mod positions;
 #[doc(hidden)]
 pub mod probes;
+#[doc(hidden)]
+pub mod python;
 mod render;
 mod sameness;
 mod selection;

@@ -62,6 +62,8 @@ pub struct Built {
     /// An optimised build takes about as long as burning this much fuel in the shared one. It is set
     /// if the shared build differs from the plain one.
     pub optimising_cost: Option<u64>,
+    /// The shared build has probes, so a relation may fail in it and pass in a plain one.
+    pub has_probes: bool,
     /// The build ran some of the program's code, so a mutant can matter though no relation calls it.
     pub ran_program: bool,
     /// Cells write in this folder. No row is kept while its disk is full.

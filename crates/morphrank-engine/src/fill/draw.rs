@@ -133,7 +133,7 @@ impl<'a> Draw<'a> {
         if has_switches && reaches_nothing && !self.plan.built.ran_program {
             return Err(Error::NoUsableRelation(format!(
                 "no relation calls any function of {}, so none can kill a mutant. \
-                 Check --package, --test-package, --relation and --features",
+                 Check --relation, and for Rust --package, --test-package and --features",
                 self.plan.description.name
             )));
         }

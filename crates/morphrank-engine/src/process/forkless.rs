@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::{Ran, SharedSlot, Shortener};
+use super::{Exit, Ran, SharedSlot, Shortener};
 use crate::Result;
 
 pub(crate) enum Server {}
@@ -23,6 +23,10 @@ impl Server {
 
     pub fn has_kept_its_folder(&self) -> bool {
         match *self {}
+    }
+
+    pub fn end(self) -> Result<Exit> {
+        match self {}
     }
 
     pub fn run(&mut self, _: &SharedSlot, _: bool) -> Result<Ran> {

@@ -17,6 +17,9 @@ pub(crate) const ROLE: &str = "morphrank-launch";
 /// Among the launcher's arguments, this stands for the test that the slot names.
 pub(crate) const TEST_NAME: &str = "<test>";
 
+/// As the launcher's first argument, this says that the program is a fork server itself.
+const SERVES_ITSELF: &str = "<server>";
+
 /// Gives the folder that holds morphrank's binary under the name of each of its roles.
 pub(crate) fn roles_folder(scratch: &Path) -> PathBuf {
     scratch.join("bin")
@@ -46,11 +49,26 @@ pub(crate) fn command(scratch: &Path, program: impl AsRef<OsStr>) -> Command {
     limited(&role_path(scratch, ROLE), program.as_ref())
 }
 
+/// Gives a command whose program starts under the slot's limits, and then speaks as a fork server.
+pub(crate) fn server_command(scratch: &Path, program: &Path) -> Command {
+    let mut command = command(scratch, SERVES_ITSELF);
+    command.arg(program);
+    command
+}
+
 /// Plays the launcher. It starts the program in each child of a fork server, or once in itself.
 #[cfg(unix)]
 pub(crate) fn launch(program: &OsString, arguments: &[OsString]) -> Result<Infallible> {
     let slot = morphrank_runtime::Slot::attach()
         .ok_or_else(|| crate::Error::Bug("the launcher has no slot".to_owned()))?;
+    if let Some((server, rest)) = arguments.split_first().filter(|_| program == SERVES_ITSELF) {
+        // The orphans of a cell become the server's children, so that it can end them.
+        #[cfg(target_os = "linux")]
+        rustix::process::set_child_subreaper(Some(rustix::process::getpid()))
+            .cannot("adopt orphans")?;
+        morphrank_runtime::apply_limits(slot);
+        return become_program(server, rest);
+    }
     super::system::enter_cell(slot);
     let name: Vec<u8> = slot.test_name.bytes().collect();
     let name = OsString::from(String::from_utf8_lossy(&name).into_owned());

@@ -12,6 +12,10 @@ pub(crate) trait Watch: Send + Sync {
     fn reset(&self) -> io::Result<()>;
     /// Tells whether anything was written since the last reset.
     fn saw_writes(&self) -> bool;
+    /// Acts as [`reset`](Self::reset) after writes that made no folder.
+    fn overlook_writes(&self) -> io::Result<()> {
+        self.reset()
+    }
 }
 
 pub(crate) fn watch(folders: Vec<PathBuf>, forks: bool) -> io::Result<Box<dyn Watch>> {

@@ -52,9 +52,8 @@ fn related(operator: &str) -> &'static [&'static str] {
     }
 }
 
-pub(super) fn swaps(node: &Node<'_>, binary: &ExprBinary) -> Vec<Change> {
-    let old = node.source(&binary.op);
-    let whole = bytes(binary);
+/// Gives all that may take the place of a binary operator, each with the operator that proposes it.
+pub(crate) fn alternatives(old: &str) -> Vec<(Operator, &'static str)> {
     let mut swaps: Vec<(Operator, &str)> = Vec::new();
     swaps.extend(related(old).iter().map(|&new| (Operator::Binary, new)));
     for (operator, group) in GROUPS.into_iter().filter(|(_, group)| group.contains(&old)) {
@@ -65,6 +64,12 @@ pub(super) fn swaps(node: &Node<'_>, binary: &ExprBinary) -> Vec<Change> {
                 .map(|&new| (operator, new)),
         );
     }
+    swaps
+}
+
+pub(super) fn swaps(node: &Node<'_>, binary: &ExprBinary) -> Vec<Change> {
+    let (old, whole) = (node.source(&binary.op), bytes(binary));
+    let mut swaps = alternatives(old);
     swaps.retain(|&(operator, _)| node.wants(&[operator]));
 
     let is_let_chain = binds_pattern(node.expr);

@@ -19,6 +19,7 @@ use std::ops::Range;
 use syn::Expr;
 
 pub(crate) use arms::{arm_deletion, guard};
+pub(crate) use binary::alternatives;
 pub(crate) use fields::field_deletion;
 pub(crate) use fn_value::fn_value;
 pub(crate) use numbers::{Numbers, is_number_type};
@@ -48,7 +49,7 @@ pub(crate) struct Change {
 }
 
 impl Change {
-    fn replace(operator: Operator, text: &str, span: Range<usize>, replacement: &str) -> Self {
+    pub fn replace(operator: Operator, text: &str, span: Range<usize>, replacement: &str) -> Self {
         let old = excerpt(&text[span.clone()]);
         Self {
             description: format!("replace {old} with {}", excerpt(replacement)),
@@ -57,7 +58,7 @@ impl Change {
         }
     }
 
-    fn delete(operator: Operator, span: Range<usize>, what: &str) -> Self {
+    pub fn delete(operator: Operator, span: Range<usize>, what: &str) -> Self {
         Self {
             operator,
             span,

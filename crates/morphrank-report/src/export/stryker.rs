@@ -61,6 +61,8 @@ pub(crate) fn json(report: &Report) -> String {
             .collect();
         let language = if name.ends_with(".rs") {
             "rust"
+        } else if name.ends_with(".py") {
+            "python"
         } else {
             "text"
         };

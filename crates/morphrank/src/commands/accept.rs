@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use morphrank_engine::CONFIG_FILE;
-use morphrank_engine::internal::{Config, Project, read_text};
+use morphrank_engine::internal::{Config, Project, PythonConfig, read_text};
 use morphrank_matrix::details::RunDetails;
 use morphrank_matrix::{Mutant, Run, Status};
 use morphrank_mutate::anchor::anchors;
 use serde_json::Value;
 
+use super::program::python::is_python_run;
 use super::stored::{PlaceFlags, find};
 use crate::run_folder::RunFolder;
 
@@ -67,7 +68,7 @@ pub fn run(mut args: Args) -> Result<()> {
         )?);
     }
     let (program, config) = args.place.program(folder.path(), &details)?;
-    if config.is_none() && !program.join("Cargo.toml").is_file() {
+    if config.is_none() && !program.join("Cargo.toml").is_file() && !is_python_run(&run) {
         bail!(
             "{} has no Cargo.toml and no {CONFIG_FILE}; name the program's folder, or its config with --config",
             program.display()
@@ -79,7 +80,11 @@ pub fn run(mut args: Args) -> Result<()> {
     } else {
         "accepted"
     };
-    append(&path, &tables(&run, &chosen, key, reason))?;
+    append(
+        &path,
+        &tables(&run, &chosen, key, reason),
+        is_python_run(&run),
+    )?;
 
     let mut text = String::new();
     for at in chosen {
@@ -142,8 +147,11 @@ fn tables(run: &Run, chosen: &[usize], key: &str, reason: &str) -> String {
     }
     let mut text = String::new();
     for (file, mutants) in by_file {
-        // A mutant in another language is a file, and so has a lasting id.
-        let source = run.sources.get(file).filter(|_| !run.info.reach_unknown);
+        // A mutant in another language is known by its id alone.
+        let source = run
+            .sources
+            .get(file)
+            .filter(|_| !run.info.reach_unknown && !is_python_run(run));
         for (mutant, anchor) in mutants
             .iter()
             .zip(anchors(source.map_or("", String::as_str), &mutants))
@@ -161,7 +169,7 @@ fn tables(run: &Run, chosen: &[usize], key: &str, reason: &str) -> String {
 }
 
 /// Adds to the end of the file, and leaves it as it was unless the result is a valid config.
-fn append(path: &Path, tables: &str) -> Result<()> {
+fn append(path: &Path, tables: &str, is_python: bool) -> Result<()> {
     let old = if path.exists() {
         read_text(path)?
     } else {
@@ -177,6 +185,7 @@ fn append(path: &Path, tables: &str) -> Result<()> {
     }
     let whole = old.clone() + &added;
     let checked = match Project::parse(path, &whole, None) {
+        Ok(None) if is_python => PythonConfig::parse(path, &whole).map(drop),
         Ok(None) => Config::parse(path, whole).map(drop),
         other => other.map(drop),
     };

@@ -9,7 +9,7 @@ use morphrank_engine::DEFAULT_MEMORY_MIB;
 use morphrank_engine::internal::Options;
 use morphrank_mutate::Filter;
 
-use super::{RUST_ONLY, switches};
+use super::{RUST_OR_PYTHON, switches};
 use crate::{run_folder, time};
 
 #[derive(clap::Args)]
@@ -35,8 +35,8 @@ pub struct CellFlags {
     /// Where builds are kept between runs [default: $MORPHRANK_CACHE, or ~/.cache/morphrank]
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
-    /// Arguments that choose tests, as after `cargo test --`
-    #[arg(last = true, value_name = "TEST_ARGS", help_heading = RUST_ONLY)]
+    /// Arguments that choose tests, as after `cargo test --` or `pytest`
+    #[arg(last = true, value_name = "TEST_ARGS", help_heading = RUST_OR_PYTHON)]
     test_args: Vec<String>,
 }
 

@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Result<()> {
     )?;
     let ProgramKind::Cargo(program) = program else {
         bail!(
-            "`debug` is for Rust programs; apply the diff that `morphrank show` prints, and run the command by hand"
+            "`debug` is for Rust programs; apply the diff that `morphrank show` prints, and run the relation by hand"
         );
     };
     if program.sources.mutations.is_empty() {

@@ -28,8 +28,10 @@ mod survivors;
 
 use clap::Subcommand;
 
-/// A flag under this heading of `--help` is refused for a program in another language.
+// A flag under one of these headings of `--help` is refused for any other program.
 const RUST_ONLY: &str = "For Rust programs";
+const PYTHON_ONLY: &str = "For Python programs";
+const RUST_OR_PYTHON: &str = "For Rust and Python programs";
 
 #[derive(Subcommand)]
 pub enum Command {

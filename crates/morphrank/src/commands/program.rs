@@ -1,23 +1,26 @@
 //! Holds the flags that choose a program and its mutants.
 
 mod commands;
+mod headings;
+pub mod python;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use morphrank_engine::internal::{AnyProgram, Config, Mutants, Project};
+use morphrank_engine::internal::{AnyProgram, Config, Mutants, Project, PythonProgram};
 use morphrank_engine::{CONFIG_FILE, Change, Features, Program, Selection};
 use morphrank_matrix::Mutant;
 use morphrank_mutate::{Filter, Globs, OperatorSet};
 
+use self::python::PythonFlags;
 use super::build::BuildFlags;
 use super::features::FeatureFlags;
-use super::{RUST_ONLY, switches};
+use super::{RUST_ONLY, RUST_OR_PYTHON, switches};
 
 #[derive(clap::Args)]
 pub struct ProgramFlags {
-    /// The folder of the crate or workspace [default: .]
+    /// The folder of the crate, workspace or Python project [default: .]
     dir: Option<PathBuf>,
     /// The config file [default: morphrank.toml in DIR, if there is one]
     #[arg(long, value_name = "FILE")]
@@ -26,7 +29,7 @@ pub struct ProgramFlags {
     #[arg(long, value_name = "N", help_heading = RUST_ONLY)]
     cases: Option<u32>,
     /// Operators and presets (default, cargo-mutants, mujava, all), separated by commas [default: default]
-    #[arg(long, value_name = "LIST", help_heading = RUST_ONLY)]
+    #[arg(long, value_name = "LIST", help_heading = RUST_OR_PYTHON)]
     operators: Option<OperatorSet>,
     /// Mutate this package of the workspace; may be repeated
     #[arg(long, short, value_name = "NAME", help_heading = RUST_ONLY)]
@@ -44,6 +47,8 @@ pub struct ProgramFlags {
     features: FeatureFlags,
     #[command(flatten)]
     build: BuildFlags,
+    #[command(flatten)]
+    python: PythonFlags,
     /// Mutate only files that match; may be repeated
     #[arg(long, value_name = "GLOB")]
     file: Vec<String>,
@@ -54,10 +59,10 @@ pub struct ProgramFlags {
     #[arg(long, value_name = "REGEX")]
     function: Vec<String>,
     /// Mutate only the lines that this unified diff changes; - is standard input
-    #[arg(long, value_name = "FILE", help_heading = RUST_ONLY)]
+    #[arg(long, value_name = "FILE", help_heading = RUST_OR_PYTHON)]
     in_diff: Option<PathBuf>,
     /// Mutate only the lines that changed since the tree parted from this git revision
-    #[arg(long, value_name = "GIT_REF", conflicts_with = "in_diff", help_heading = RUST_ONLY)]
+    #[arg(long, value_name = "GIT_REF", conflicts_with = "in_diff", help_heading = RUST_OR_PYTHON)]
     since: Option<String>,
     /// Take a seeded random sample of this many mutants
     #[arg(long, value_name = "N")]
@@ -82,6 +87,7 @@ pub struct Opened<P> {
 pub enum ProgramKind {
     Cargo(Box<Program>),
     Commands(Box<Project>, Mutants),
+    Python(Box<PythonProgram>),
 }
 
 impl ProgramKind {
@@ -89,6 +95,7 @@ impl ProgramKind {
         match self {
             Self::Cargo(program) => AnyProgram::Cargo(program),
             Self::Commands(project, mutants) => AnyProgram::Commands(project, mutants),
+            Self::Python(program) => AnyProgram::Python(program),
         }
     }
 
@@ -96,6 +103,7 @@ impl ProgramKind {
         match self {
             Self::Cargo(it) => it.sources.mutations.iter().map(|it| &it.mutant).collect(),
             Self::Commands(_, mutants) => mutants.iter().collect(),
+            Self::Python(program) => program.mutants().collect(),
         }
     }
 
@@ -103,6 +111,7 @@ impl ProgramKind {
         match self {
             Self::Cargo(program) => program.keep_only(ids),
             Self::Commands(_, mutants) => mutants.keep_only(ids),
+            Self::Python(program) => program.keep_only(ids),
         }
     }
 
@@ -110,6 +119,7 @@ impl ProgramKind {
         match self {
             Self::Cargo(program) => &program.sources.warnings,
             Self::Commands(_, mutants) => &mutants.warnings,
+            Self::Python(program) => &program.warnings,
         }
     }
 }
@@ -121,9 +131,12 @@ impl ProgramFlags {
             true => Config::load,
             false => |path| Config::load(path).map(Config::without_patches),
         };
-        match self.open_commands(needs_mutants)? {
-            Some(opened) => Ok(opened),
-            None => self.open_with(self.config(load)?, |it| ProgramKind::Cargo(Box::new(it))),
+        if let Some(opened) = self.open_commands(needs_mutants)? {
+            Ok(opened)
+        } else if self.is_python()? {
+            self.open_python()
+        } else {
+            self.open_with(self.config(load)?, |it| ProgramKind::Cargo(Box::new(it)))
         }
     }
 
@@ -161,6 +174,7 @@ impl ProgramFlags {
             .collect(),
             self.features.arguments(),
             self.build.arguments(),
+            self.python.arguments(),
         ];
         lists.concat()
     }
@@ -187,6 +201,11 @@ impl ProgramFlags {
 
     /// A flag takes the place of the config's key.
     fn open_with<P>(&self, loaded: Option<Config>, wrap: fn(Program) -> P) -> Result<Opened<P>> {
+        if let Some(flag) = headings::given_under(super::PYTHON_ONLY) {
+            anyhow::bail!(
+                "{flag} is for Python programs, and this one is taken for Rust; leave it out"
+            );
+        }
         let config = loaded.as_ref();
         let in_own_folder = self.dir.clone().filter(|_| self.config.is_some());
         let folder = in_own_folder
@@ -228,14 +247,6 @@ impl ProgramFlags {
             ),
             ("operators", operators.to_string()),
             ("doctests", if doctests { "true" } else { "" }.to_owned()),
-            (
-                "in-diff",
-                self.in_diff
-                    .iter()
-                    .map(|it| it.display().to_string())
-                    .collect(),
-            ),
-            ("since", self.since.clone().unwrap_or_default()),
         ];
         let selection = Selection {
             packages: either(&self.package, |it| &it.packages)
@@ -248,8 +259,7 @@ impl ProgramFlags {
             features,
             operators,
             filter: self.filter(&files)?,
-            change: (self.in_diff.clone().map(Change::Diff))
-                .or(self.since.clone().map(Change::Since)),
+            change: self.change(),
             sample: self.sample.map(|count| (count, seed)),
             study: loaded.map(|mut config| {
                 config.folder.clone_from(&folder);
@@ -273,6 +283,14 @@ impl ProgramFlags {
             is_change_sized: self.in_diff.is_some() || self.since.is_some(),
             record: vec![
                 ("file", files.join(" ")),
+                (
+                    "in-diff",
+                    self.in_diff
+                        .iter()
+                        .map(|it| it.display().to_string())
+                        .collect(),
+                ),
+                ("since", self.since.clone().unwrap_or_default()),
                 ("exclude", self.exclude.join(" ")),
                 ("function", self.function.join(" ")),
                 (
@@ -281,6 +299,10 @@ impl ProgramFlags {
                 ),
             ],
         }
+    }
+
+    fn change(&self) -> Option<Change> {
+        (self.in_diff.clone().map(Change::Diff)).or(self.since.clone().map(Change::Since))
     }
 
     fn filter(&self, files: &[String]) -> Result<Filter> {

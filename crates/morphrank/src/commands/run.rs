@@ -27,6 +27,7 @@ Examples:
   morphrank run --config config/arrays.toml
   morphrank run my-crate --file 'src/parse*.rs' --verify 20
   morphrank run --operators cargo-mutants --first-kill -- --include-ignored
+  morphrank run my-package --python .venv -- tests/unit
   morphrank run --mutant m3f9a1c07be52d4
   morphrank run --since origin/main --fail-under 80";
 const MAX_SHARDS: usize = 100_000;
@@ -66,8 +67,8 @@ pub fn run(args: Args) -> Result<()> {
     }
     let opened = args.flags.program.open(true)?;
     let has_no_mutant = opened.program.mutants().is_empty();
-    let is_commands = matches!(opened.program, ProgramKind::Commands(..));
-    if has_no_mutant && (opened.is_filtered || is_commands) && !opened.is_change_sized {
+    let is_rust = matches!(opened.program, ProgramKind::Cargo(_));
+    if has_no_mutant && (opened.is_filtered || !is_rust) && !opened.is_change_sized {
         bail!("no mutant matches the filters; `morphrank list` shows files and functions");
     }
     let options = args.options(&opened)?;
@@ -77,15 +78,14 @@ pub fn run(args: Args) -> Result<()> {
     let given = args.flags.cells.record().into_iter().chain(opened.record);
     let given = given.filter(|(_, value)| !value.is_empty());
     let given = Vec::from_iter(given.map(|(flag, value)| (flag.to_owned(), value)));
-    if let ProgramKind::Cargo(program) = &opened.program
-        && has_no_mutant
+    if has_no_mutant
         && opened.is_change_sized
+        && let Some(mut run) = opened.program.as_any().empty_run(&options)
     {
         // Scripts and `merge` still find a run there.
-        let mut run = program.empty_run(&options);
         run.info.number = folder.store.previous_run().map_or(0, |it| it.info.number);
         run.info.settings.extend(given);
-        run.info.warnings.clone_from(&program.sources.warnings);
+        run.info.warnings = opened.program.warnings().to_vec();
         folder.save(&run, &RunDetails::default(), &[])?;
         return gates.conclude_empty(&run);
     }
@@ -106,7 +106,7 @@ pub fn run(args: Args) -> Result<()> {
     );
     let left_out = match &opened.program {
         ProgramKind::Cargo(program) => left_out_lines(program),
-        ProgramKind::Commands(..) => String::new(),
+        ProgramKind::Commands(..) | ProgramKind::Python(_) => String::new(),
     };
     let closing = format!(
         "{verified}{reused}{left_out}Results are in {}",

@@ -12,7 +12,7 @@ use morphrank_matrix::details::{Origin, RunDetails};
 
 use super::cells::{CellFlags, MachineFlags};
 use super::program::{Opened, ProgramFlags, ProgramKind};
-use super::{RUST_ONLY, switches};
+use super::{RUST_ONLY, RUST_OR_PYTHON, switches};
 use crate::time;
 
 #[derive(Parser)]
@@ -32,7 +32,7 @@ pub struct RunFlags {
     #[arg(long, value_name = "TIME", value_parser = time::duration)]
     build_timeout: Option<Duration>,
     /// Build every mutant alone: far slower, for tests that the switches disturb
-    #[arg(long, help_heading = RUST_ONLY)]
+    #[arg(long, help_heading = RUST_OR_PYTHON)]
     no_switch: bool,
     /// When to optimise the build that holds the mutants: auto (if the run repays it), always or never
     #[arg(long, value_name = "WHEN", default_value = "auto", value_parser = optimise, alias = "optimize", help_heading = RUST_ONLY)]

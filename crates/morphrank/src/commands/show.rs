@@ -5,12 +5,15 @@ use std::io::{self, Write as _};
 use std::path::Path;
 
 use anyhow::Result;
-use morphrank_engine::internal::{Config, Mutants, Project};
+use morphrank_engine::internal::{
+    Config, Mutants, Project, PythonConfig, PythonProgram, PythonSelection,
+};
 use morphrank_engine::{Program, Selection};
 use morphrank_matrix::details::{MutantBuild, RunDetails};
 use morphrank_matrix::{Mutant, Outcome, Row, Run, Status, TestOrigin, is_run_folder};
 use morphrank_report::terminal;
 
+use super::program::python::{is_python, is_python_run};
 use super::stored::{PlaceFlags, find};
 use crate::run_folder;
 
@@ -47,7 +50,7 @@ pub fn run(Args { mutant, place }: Args) -> Result<()> {
             .map(|it| terminal::explanation(&run, &it));
         change(&row.mutant, source)
             + &results(&run, row)?
-            + &how_built(row, &details)
+            + &how_built(&run, row, &details)
             + &explained.unwrap_or_default()
             + &next_commands(&run, row, &details, &folder)
     } else if let Some(project) = config
@@ -59,6 +62,20 @@ pub fn run(Args { mutant, place }: Args) -> Result<()> {
         let mutants: Vec<&Mutant> = all.iter().collect();
         let found = mutants[find(all.iter(), &mutant)?];
         change(found, &all.sources[&found.file]) + NOT_RUN
+    } else if is_python(&place.dir, config.as_deref())? {
+        let config = config.map(|it| PythonConfig::load(&it)).transpose()?;
+        let every_operator = PythonSelection {
+            operators: "all".parse()?,
+            names_files: true,
+            ..PythonSelection::default()
+        };
+        let program =
+            PythonProgram::open(&config.map_or(place.dir, |it| it.folder), every_operator)?;
+        let (mutants, found) = (
+            Vec::from_iter(program.mutants()),
+            find(program.mutants(), &mutant)?,
+        );
+        change(mutants[found], program.source(found)) + NOT_RUN
     } else {
         let study = config.map(|it| Config::load(&it)).transpose()?;
         let program = study.as_ref().map_or(place.dir, |it| it.folder.clone());
@@ -96,7 +113,7 @@ fn next_commands(run: &Run, row: &Row, details: &RunDetails, folder: &Path) -> S
     if let Some(cell) = cells
         .iter()
         .min_by_key(|it| !it.outcome.is_kill())
-        .filter(|_| !run.info.reach_unknown)
+        .filter(|_| !run.info.reach_unknown && !is_python_run(run))
     {
         let relation = &run.relations[cell.relation as usize].name;
         text += &format!(
@@ -132,8 +149,11 @@ fn change(mutant: &Mutant, source: &str) -> String {
 }
 
 /// A run from before these details were stored says nothing.
-fn how_built(row: &Row, details: &RunDetails) -> String {
+fn how_built(run: &Run, row: &Row, details: &RunDetails) -> String {
     match details.builds.get(&row.mutant.id) {
+        Some(MutantBuild::Switched) if is_python_run(run) => {
+            "switched: it was put into an interpreter that had collected the tests\n".to_owned()
+        }
         Some(MutantBuild::Switched) => {
             "switched: it was compiled in with the other mutants, and turned on at run time\n"
                 .to_owned()
@@ -160,6 +180,8 @@ fn results(run: &Run, row: &Row) -> Result<String> {
             Status::Survived => "survived: relations reach it, and none notices",
             Status::Unreached => "unreached: no relation runs this code",
             Status::Unviable => "unviable: it does not compile",
+            Status::NotBuilt if is_python_run(run) =>
+                "not_built: pytest collects this function as a test",
             Status::NotBuilt => "not_built: `cfg` removes this code",
             Status::Equivalent => "equivalent",
             Status::Error => "error: morphrank could not tell",

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use morphrank_engine::CONFIG_FILE;
-use morphrank_engine::internal::{Config, Options, Project};
+use morphrank_engine::internal::{Config, Options, Project, PythonConfig};
 use morphrank_matrix::details::RunDetails;
 use morphrank_matrix::{Mutant, STORE_FILE, is_run_folder};
 
 use super::cells::MachineFlags;
 use super::program::ProgramKind;
+use super::program::python::is_python;
 use super::run_flags::RunFlags;
 use crate::run_folder::DEFAULT_NAME;
 
@@ -45,6 +46,7 @@ impl PlaceFlags {
             None => self.dir.clone(),
             Some(path) => match Project::load(&path, None)? {
                 Some(project) => project.folder,
+                None if is_python(&self.dir, Some(&path))? => PythonConfig::load(&path)?.folder,
                 None => Config::load(&path)?.folder,
             },
         };

@@ -46,6 +46,7 @@ mod plain_edit;
 mod predicting;
 mod processes;
 mod proving;
+mod python;
 mod reader_limits;
 mod reliability;
 mod resources;

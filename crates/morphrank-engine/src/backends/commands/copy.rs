@@ -1,7 +1,6 @@
 //! Keeps one copy of the program, and runs commands in it.
 
 use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,12 +10,12 @@ use super::config::Project;
 use super::ending::Execution;
 use crate::Result;
 use crate::backend::{Confinement, Limits, Request, Times};
+use crate::backends::tree::{self, SEED_VARIABLE};
 use crate::backends::variables::keep_checks_on;
 use crate::error::IoContext;
-use crate::files::sync::{Rules, Verbatim, sync};
+use crate::files::sync::{Verbatim, sync};
 use crate::process::{PRIVATE_FOLDERS, SharedSlot, force_remove, launcher, run_once, set_modified};
 
-pub(super) const SEED_VARIABLE: &str = "MORPHRANK_SEED";
 const KEPT_OUTPUT_BYTES: usize = 16 << 10;
 
 /// The copy can be set back to either of these.
@@ -55,7 +54,7 @@ impl ProgramCopy {
 
     /// Makes the copy equal to the user's folder, with nothing that a build left.
     pub fn start_over(&self, project: &Project) -> Result<()> {
-        sync(&project.folder, &self.tree, &mut Copying { project })
+        tree::copy(&project.folder, &self.tree, |it| project.leaves_out(it))
     }
 
     pub fn remember(&self, snapshot: Snapshot) -> Result<()> {
@@ -141,25 +140,5 @@ impl ProgramCopy {
             output: output.replace(&format!("{}/", self.tree.display()), ""),
             times: Times { cpu, wall },
         })
-    }
-}
-
-struct Copying<'a> {
-    project: &'a Project,
-}
-
-impl Rules for Copying<'_> {
-    fn leaves_out(&mut self, folder: &Path) -> bool {
-        self.project.leaves_out(folder)
-    }
-
-    /// A link within the program leads to the copy, and any other to where it led before.
-    fn link_target(&mut self, link: &Path) -> io::Result<PathBuf> {
-        let (root, real) = (&self.project.folder, link.canonicalize()?);
-        let Ok(inside) = real.strip_prefix(root) else {
-            return Ok(real);
-        };
-        let depth = link.components().count() - root.components().count() - 1;
-        Ok(Path::new(&format!("./{}", "../".repeat(depth))).join(inside))
     }
 }

@@ -11,28 +11,24 @@ mod nonsense;
 mod traceback;
 mod worker;
 
-use std::env;
-use std::path::PathBuf;
 use std::sync::RwLock;
 use std::time::{Duration, SystemTime};
 
 use morphrank_matrix::Mutant;
 use morphrank_mutate::hash;
-use tempfile::TempDir;
 
 use self::building::Building;
 use self::config::Project;
 use self::copy::{ProgramCopy, Snapshot};
 use self::mutants::Mutants;
 use self::worker::{CommandWorker, FirstBuild};
+use super::tree::Scratch;
 use crate::backend::{
     Backend, Build, BuildFailure, Built, Dependencies, Description, Input, InputKind, Nonsense,
     Placement, Relation, RelationKind, Worker, Workers,
 };
 use crate::config::options::Options;
-use crate::error::IoContext;
-use crate::files::cache;
-use crate::process::{Lock, force_remove, forks, launcher, share_out};
+use crate::process::{forks, share_out};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -48,39 +44,23 @@ pub(crate) struct CommandsBackend<'a> {
     /// It is set once the copies are built.
     first_build: Option<FirstBuild>,
     turns: RwLock<()>,
-    scratch: PathBuf,
-    _lock: Lock,
-    _stand_in: Option<TempDir>,
+    /// It comes after the copies, so that it is dropped after them.
+    scratch: Scratch,
 }
 
 impl<'a> CommandsBackend<'a> {
     /// Locks a scratch folder, and copies the program into it once.
     pub fn open(project: &'a Project, mutants: &'a Mutants, options: &'a Options) -> Result<Self> {
-        let mut _stand_in = None;
-        let (place, _lock) = match cache::claim(options.cache.as_deref(), &project.folder) {
-            // Nothing is kept between runs, so any folder can stand in for a cache that nobody chose.
-            Err(_) if options.cache.is_none() => {
-                let made = TempDir::with_prefix("morphrank-");
-                let folder = _stand_in.insert(made.cannot_use("write in", &env::temp_dir())?);
-                cache::claim(Some(folder.path()), &project.folder)?
-            }
-            claimed => claimed?,
-        };
-        let (scratch, forks) = (place.join("commands"), forks(options.cells.no_fork));
-        log::info!("the copies are in {}", scratch.display());
-        // A run that was killed has left its copies.
-        force_remove(&scratch).cannot_use("empty", &scratch)?;
-        launcher::install(&scratch, &[], forks)?;
+        let forks = forks(options.cells.no_fork);
+        let scratch = Scratch::claim(options.cache.as_deref(), &project.folder, "commands", forks)?;
         Ok(Self {
             project,
             mutants,
             options,
-            copies: vec![ProgramCopy::new(project, &scratch, 0, forks)?],
+            copies: vec![ProgramCopy::new(project, &scratch.path, 0, forks)?],
             first_build: None,
             turns: RwLock::default(),
             scratch,
-            _lock,
-            _stand_in,
         })
     }
 
@@ -93,7 +73,7 @@ impl<'a> CommandsBackend<'a> {
         for number in 1..self.options.jobs.min(self.mutants.edits.len()) {
             self.copies.push(ProgramCopy::new(
                 self.project,
-                &self.scratch,
+                &self.scratch.path,
                 number,
                 forks,
             )?);
@@ -183,7 +163,7 @@ impl Backend for CommandsBackend<'_> {
         };
         Ok(Built {
             placements: self.mutants.iter().map(place).collect(),
-            scratch: Some(self.scratch.clone()),
+            scratch: Some(self.scratch.path.clone()),
             ..Built::default()
         })
     }
@@ -244,12 +224,5 @@ impl Backend for CommandsBackend<'_> {
         let target = &self.mutants.edits[mutant].target;
         nonsense::write(worker.copy, &self.project.folder, target, extent)?;
         Ok(Some(vec![Box::new(worker)]))
-    }
-}
-
-impl Drop for CommandsBackend<'_> {
-    fn drop(&mut self) {
-        self.copies.clear();
-        let _ = force_remove(&self.scratch);
     }
 }

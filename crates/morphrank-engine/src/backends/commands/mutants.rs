@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use morphrank_matrix::Mutant;
-use morphrank_mutate::{Filter, sample};
+use morphrank_mutate::Filter;
 
 use super::config::Project;
 use super::edit::Change;
+use crate::backends::change::keep_sample;
 use crate::error::IoContext;
 use crate::files::diff::{Diff, is_diff, patch_files};
 use crate::files::listing::files_in;
@@ -97,11 +98,7 @@ impl Mutants {
                 ..mutant.clone()
             })
         });
-        if let Some((count, seed)) = sampling {
-            let chosen = sample(self.iter().map(|it| it.id.as_str()), count, seed);
-            let mut are_chosen = (0..).map(|at| chosen.binary_search(&at).is_ok());
-            self.edits.retain(|_| are_chosen.next() == Some(true));
-        }
+        sampling.and_then(|it| keep_sample(&mut self.edits, |it| &it.mutant.id, it, false));
         let files: HashSet<&String> = self.edits.iter().map(|it| &it.mutant.file).collect();
         self.sources.retain(|file, _| files.contains(file));
     }

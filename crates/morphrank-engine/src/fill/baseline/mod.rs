@@ -191,7 +191,7 @@ impl Baseline {
         for ((relation, failure), plain) in failing.iter().zip(plain) {
             let reason = if !plain.passed() {
                 format!("fails on the unmutated program: {}", plain.describe())
-            } else if plan.built.optimising_cost.is_none() {
+            } else if plan.built.optimising_cost.is_none() && !plan.built.has_probes {
                 plan.description.flaky(failure)
             } else {
                 format!(
@@ -213,7 +213,7 @@ impl Baseline {
         }
         if self.ignored > 0 {
             message += &format!(
-                "\n  ignored tests: {}; add `-- --include-ignored` to run them",
+                "\n  ignored or skipped tests: {}; in Rust, add `-- --include-ignored` to run them",
                 self.ignored
             );
         }

@@ -47,6 +47,10 @@ impl Inotify {
 impl Watch for Inotify {
     fn reset(&self) -> io::Result<()> {
         self.folders.iter().try_for_each(|it| self.add(it))?;
+        self.overlook_writes()
+    }
+
+    fn overlook_writes(&self) -> io::Result<()> {
         self.saw_writes();
         *self
             .saw_writes

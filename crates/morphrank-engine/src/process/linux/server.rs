@@ -132,6 +132,17 @@ impl Server {
         Ok((exit, output, started.elapsed()))
     }
 
+    /// Ends a server that is not listening, or has gone, with its process group. Tells how it ended.
+    pub fn end(mut self) -> Result<Exit> {
+        let _ = kill_process_group(Pid::from_child(&self.process), Signal::KILL);
+        Ok(
+            match exit_of(self.process.wait().cannot("wait for a process")?) {
+                Exit::Signal(libc::SIGALRM) => Exit::OutOfTime,
+                exit => exit,
+            },
+        )
+    }
+
     fn await_reply(&mut self, mut goes_on: impl FnMut() -> bool) -> Result<bool> {
         // Most cells end at once and write little. Waking for each of their writes would cost more
         // than the cell, so the pipe is watched only after a first short wait.

@@ -1,16 +1,14 @@
 //! Opens a program in another language, whose mutants are files and whose relations are commands.
 
 use anyhow::{Result, bail};
-use clap::CommandFactory;
-use clap::parser::ValueSource;
 use morphrank_engine::internal::{Mutants, Project};
 
+use super::headings::given_under;
 use super::{Opened, ProgramFlags, ProgramKind};
-use crate::Cli;
-use crate::commands::RUST_ONLY;
+use crate::commands::{PYTHON_ONLY, RUST_ONLY, RUST_OR_PYTHON};
 
 impl ProgramFlags {
-    /// Gives `None` for a Rust program.
+    /// Gives `None` unless the config has commands.
     pub(super) fn open_commands(&self, needs_mutants: bool) -> Result<Option<Opened<ProgramKind>>> {
         let Some(path) = self.config_path() else {
             return Ok(None);
@@ -19,11 +17,14 @@ impl ProgramFlags {
         let Some(project) = Project::load(&path, own_folder)? else {
             return Ok(None);
         };
-        if let Some(flag) = given_flag_for_rust() {
-            bail!(
-                "{flag} is for Rust programs, and {} gives mutants as files and relations as commands; leave it out",
-                path.display()
-            );
+        for heading in [RUST_ONLY, RUST_OR_PYTHON, PYTHON_ONLY] {
+            if let Some(flag) = given_under(heading) {
+                bail!(
+                    "{flag} is for {}, and {} gives mutants as files and relations as commands; leave it out",
+                    heading.trim_start_matches("For "),
+                    path.display()
+                );
+            }
         }
         let seed = (self.seed.or(project.seed)).unwrap_or(morphrank_rank::DEFAULT_SEED);
         let mut mutants = Mutants::default();
@@ -40,20 +41,4 @@ impl ProgramFlags {
         opened.record.push(("config", path.display().to_string()));
         Ok(Some(opened))
     }
-}
-
-/// Finds the first argument of this process that `--help` lists under [`RUST_ONLY`].
-fn given_flag_for_rust() -> Option<String> {
-    let definition = Cli::command();
-    let matches = definition.clone().try_get_matches().ok()?;
-    let (name, given) = matches.subcommand()?;
-    let arguments = definition.find_subcommand(name)?.get_arguments();
-    let argument = arguments
-        .filter(|it| it.get_help_heading() == Some(RUST_ONLY))
-        .find(|it| given.value_source(it.get_id().as_str()) == Some(ValueSource::CommandLine))?;
-    Some(
-        argument
-            .get_long()
-            .map_or("`-- TEST_ARGS`".to_owned(), |long| format!("--{long}")),
-    )
 }

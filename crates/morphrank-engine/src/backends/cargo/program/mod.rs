@@ -2,9 +2,7 @@
 
 pub(crate) mod arguments;
 pub(crate) mod batches;
-pub(crate) mod changed;
 mod decisions;
-mod git;
 pub(crate) mod packages;
 mod patches;
 pub(crate) mod touched;
@@ -17,14 +15,14 @@ use cargo_metadata::{Metadata, Package};
 use morphrank_mutate::{BuildKeys, Filter, MutantsToml, OperatorSet, Sources, discover_in};
 
 use self::arguments::CargoArguments;
-use self::changed::{Change, Lines};
 use self::packages::crate_roots;
 use self::patches::add_patches;
-use self::touched::{Touched, UNEXAMINED};
+use self::touched::Touched;
 use super::harness::Harness;
 use super::library_package;
 use super::workspace::{package_folder, read_metadata};
 use crate::backend::Description;
+use crate::backends::change::{Change, Lines, keep_sample};
 use crate::config::decisions::Decision;
 use crate::config::file::{CONFIG_FILE, Config, checked_cases};
 use crate::config::options::{BuildSettings, Features};
@@ -123,7 +121,7 @@ impl Program {
         let changed = selection
             .change
             .as_ref()
-            .map(|it| it.lines(&root))
+            .map(|it| it.lines(&root, ".rs"))
             .transpose()?;
         let touched = Touched::new(&root, &metadata, changed.iter().flat_map(Lines::files));
         let mutated = match &selection.packages[..] {
@@ -193,22 +191,8 @@ impl Program {
         }
         let mutations = &mut sources.mutations;
         mutations.retain(|it| filter.keeps(&it.mutant));
-        if let Some((count, seed)) = selection.sample {
-            let ids = mutations.iter().map(|it| it.mutant.id.as_str());
-            let chosen = morphrank_mutate::sample(ids, count, seed);
-            if changed.is_some() && chosen.len() < mutations.len() {
-                let left = mutations.len() - chosen.len();
-                sources.warnings.push(format!(
-                    "{UNEXAMINED}: --sample leaves out {left} of its mutants"
-                ));
-            }
-            let mut positions = 0..;
-            mutations.retain(|_| {
-                positions
-                    .next()
-                    .is_some_and(|at| chosen.binary_search(&at).is_ok())
-            });
-        }
+        let sample = |it| keep_sample(mutations, |it| &it.mutant.id, it, changed.is_some());
+        sources.warnings.extend(selection.sample.and_then(sample));
 
         Ok(Self {
             root,

@@ -9,10 +9,8 @@ use morphrank_mutate::{Discovery, Filter};
 
 use super::packages::crate_roots;
 use crate::backends::cargo::workspace::package_folder;
+use crate::backends::change::UNEXAMINED;
 use crate::files::listing::relative;
-
-/// A warning that starts with this fails every gate.
-pub const UNEXAMINED: &str = "changed code was not examined";
 
 /// Holds the changed files. Its paths are canonical.
 pub(super) struct Touched<'a> {

@@ -20,7 +20,7 @@ pub(super) struct Changes {
 }
 
 /// Gives all that was edited since the tree around `root` parted from `revision`.
-pub(super) fn changes_since(revision: &str, root: &Path) -> Result<Vec<Changes>> {
+pub(super) fn changes_since(revision: &str, root: &Path, suffix: &str) -> Result<Vec<Changes>> {
     let fail = |cause: String| {
         Error::Input(format!(
             "--since {revision}: git finds no commit that it shares with HEAD; check the name, and fetch its history in a shallow clone\n{cause}"
@@ -33,12 +33,17 @@ pub(super) fn changes_since(revision: &str, root: &Path) -> Result<Vec<Changes>>
         .canonicalize()
         .cannot_use("open", root)?;
     let mut all = Vec::new();
-    collect(top, Some(base.trim()), &mut all)?;
+    collect(top, Some(base.trim()), &format!("*{suffix}"), &mut all)?;
     Ok(all)
 }
 
-/// Without a `base`, the repository is new.
-fn collect(folder: PathBuf, base: Option<&str>, all: &mut Vec<Changes>) -> Result<()> {
+/// Without a `base`, the repository is new. `sources` is a pattern for the files that get a diff.
+fn collect(
+    folder: PathBuf,
+    base: Option<&str>,
+    sources: &str,
+    all: &mut Vec<Changes>,
+) -> Result<()> {
     let ask = |command: &str, rest: &[&str]| {
         let arguments = Vec::from_iter(command.split(' ').chain(rest.iter().copied()));
         git(&folder, &arguments)?.map_err(|cause| {
@@ -60,11 +65,14 @@ fn collect(folder: PathBuf, base: Option<&str>, all: &mut Vec<Changes>) -> Resul
             let commit = earlier
                 .as_ref()
                 .and_then(|it| it.strip_prefix(SUBMODULE_MODE)?.split([' ', '\t']).nth(1));
-            collect(folder.join(name), commit, all)?;
+            collect(folder.join(name), commit, sources, all)?;
         }
     }
     let (diff, new) = match base {
-        Some(base) => (ask(PLAIN_DIFF, &[base, "--", "*.rs"])?, "ls-files --others"),
+        Some(base) => (
+            ask(PLAIN_DIFF, &[base, "--", sources])?,
+            "ls-files --others",
+        ),
         None => (String::new(), "ls-files --others --cached"),
     };
     let mut whole_files = ask(new, &["--exclude-standard", "-z"])?;
@@ -72,7 +80,7 @@ fn collect(folder: PathBuf, base: Option<&str>, all: &mut Vec<Changes>) -> Resul
         // `include!` can make source of any file, but most are not worth a diff.
         whole_files += &ask(
             "diff --name-only --ignore-submodules -z",
-            &[base, "--", ":(exclude)*.rs"],
+            &[base, "--", &format!(":(exclude){sources}")],
         )?;
     }
     let whole_files = whole_files

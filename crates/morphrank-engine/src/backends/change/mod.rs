@@ -1,17 +1,21 @@
 //! Finds the changed lines, and the mutants that lie in them.
 
+mod git;
+
 use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use morphrank_matrix::limited;
 use morphrank_mutate::{FileChange, Sources, parse_diff, path_in_diff};
 
-use super::git;
 use crate::error::IoContext;
 use crate::files::text::within_limit;
 use crate::{Error, Result};
 
+/// A warning that starts with this fails every gate.
+pub const UNEXAMINED: &str = "changed code was not examined";
 const MAX_DIFF_MIB: u64 = 256;
 /// A larger file has no mutants, so it need not match the diff.
 const MAX_COMPARED_MIB: u64 = 32;
@@ -29,13 +33,14 @@ pub enum Change {
 pub(crate) struct Lines(HashMap<PathBuf, Option<BTreeSet<usize>>>);
 
 impl Change {
-    pub(crate) fn lines(&self, root: &Path) -> Result<Lines> {
+    /// `suffix` ends the names of source files, such as `.rs`.
+    pub(crate) fn lines(&self, root: &Path, suffix: &str) -> Result<Lines> {
         match self {
             Self::Diff(path) => {
                 let (name, text) = read_diff(path)?;
-                from_diff(&name, &text, root)
+                from_diff(&name, &text, root, suffix)
             }
-            Self::Since(revision) => from_git(revision, root),
+            Self::Since(revision) => from_git(revision, root, suffix),
         }
     }
 }
@@ -56,28 +61,46 @@ impl Lines {
 
     /// Keeps only the mutants that lie in these lines.
     pub fn narrow(&self, root: &Path, sources: &mut Sources) {
-        let lines_of = |path: &String| self.0.get(&root.join(path).canonicalize().ok()?);
-        let by_file: Vec<_> = sources.files.iter().map(|it| lines_of(&it.path)).collect();
-        let line_starts = |text: &str| text.match_indices('\n').map(|it| it.0 + 1).collect();
-        let starts: Vec<Vec<usize>> = sources
-            .files
-            .iter()
-            .map(|it| line_starts(&it.text))
-            .collect();
+        let of_file =
+            |it: &morphrank_mutate::SourceFile| self.within(&root.join(&it.path), &it.text);
+        let by_file = Vec::from_iter(sources.files.iter().map(of_file));
         sources
             .mutations
-            .retain(|mutation| match by_file[mutation.file] {
-                None => false,
-                Some(None) => true,
-                Some(Some(lines)) => {
-                    let line =
-                        |byte: usize| starts[mutation.file].partition_point(|&it| it <= byte) + 1;
-                    let span = &mutation.mutant.span;
-                    let last = span.end.saturating_sub(1).max(span.start);
-                    lines.range(line(span.start)..=line(last)).next().is_some()
-                }
-            });
+            .retain(|it| by_file[it.file](&it.mutant.span));
     }
+
+    /// Gives a test of whether some bytes of this file, which holds `text`, touch a changed line.
+    pub fn within<'a>(
+        &'a self,
+        file: &Path,
+        text: &str,
+    ) -> impl Fn(&Range<usize>) -> bool + use<'a> {
+        let changed = file.canonicalize().ok().and_then(|it| self.0.get(&it));
+        let starts = Vec::from_iter(text.match_indices('\n').map(|it| it.0 + 1));
+        move |span| {
+            let line = |byte: usize| starts.partition_point(|&it| it <= byte) + 1;
+            let lines = line(span.start)..=line(span.end.saturating_sub(1).max(span.start));
+            changed.is_some_and(|it| {
+                it.as_ref()
+                    .is_none_or(|it| it.range(lines).next().is_some())
+            })
+        }
+    }
+}
+
+/// Keeps a seeded sample of the mutants. With `follows_a_change`, it gives a warning if any is left out.
+pub(crate) fn keep_sample<T>(
+    mutants: &mut Vec<T>,
+    id: impl Fn(&T) -> &str,
+    (count, seed): (usize, u64),
+    follows_a_change: bool,
+) -> Option<String> {
+    let chosen = morphrank_mutate::sample(mutants.iter().map(id), count, seed);
+    let left = mutants.len() - chosen.len();
+    let mut are_chosen = (0..).map(|at| chosen.binary_search(&at).is_ok());
+    mutants.retain(|_| are_chosen.next() == Some(true));
+    (follows_a_change && left > 0)
+        .then(|| format!("{UNEXAMINED}: --sample leaves out {left} of its mutants"))
 }
 
 /// Gives the name by which messages call a diff, and its text. `-` stands for standard input.
@@ -105,7 +128,7 @@ fn read_input() -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-fn from_diff(name: &str, text: &str, root: &Path) -> Result<Lines> {
+fn from_diff(name: &str, text: &str, root: &Path, suffix: &str) -> Result<Lines> {
     let files = parse_diff(text).map_err(|error| Error::Input(format!("{name}: {error}")))?;
     let mut lines = Lines::default();
     for file in files {
@@ -123,7 +146,10 @@ fn from_diff(name: &str, text: &str, root: &Path) -> Result<Lines> {
             known.extend(file.changed);
         }
     }
-    for name in binary_rust_files(text) {
+    for name in binary_files(text)
+        .into_iter()
+        .filter(|it| it.ends_with(suffix))
+    {
         if let Some(path) = candidates(&name, root).find(|it| it.is_file()) {
             lines.add_whole(&path);
         }
@@ -170,12 +196,12 @@ fn find(file: &FileChange, root: &Path) -> Result<PathBuf, String> {
     Err(problem.unwrap_or(format!("there is no file {}", file.path)))
 }
 
-fn from_git(revision: &str, root: &Path) -> Result<Lines> {
+fn from_git(revision: &str, root: &Path, suffix: &str) -> Result<Lines> {
     let mut lines = Lines::default();
-    for part in git::changes_since(revision, root)? {
+    for part in git::changes_since(revision, root, suffix)? {
         lines
             .0
-            .extend(from_diff("git's diff", &part.diff, &part.folder)?.0);
+            .extend(from_diff("git's diff", &part.diff, &part.folder, suffix)?.0);
         for file in part.whole_files {
             lines.add_whole(&part.folder.join(file));
         }
@@ -183,8 +209,8 @@ fn from_git(revision: &str, root: &Path) -> Result<Lines> {
     Ok(lines)
 }
 
-/// Gives the Rust files of which the diff only says that they differ, as git does under `-diff`.
-fn binary_rust_files(text: &str) -> Vec<String> {
+/// Gives the files of which the diff only says that they differ, as git does under `-diff`.
+fn binary_files(text: &str) -> Vec<String> {
     let (mut header, mut names) = ("", Vec::new());
     for line in text.lines() {
         header = line.strip_prefix("diff --git ").unwrap_or(header);
@@ -196,6 +222,5 @@ fn binary_rust_files(text: &str) -> Vec<String> {
         };
         names.extend(name.map(|it| path_in_diff(it.trim_start())));
     }
-    names.retain(|it| it.ends_with(".rs"));
     names
 }
