@@ -148,10 +148,13 @@ impl Suggester<'_> {
         sample: Option<(usize, u64)>,
         warnings: &mut Vec<String>,
     ) -> Result<Run, Error> {
+        // A sample gives only an estimate, and in numeric code exact hangs would take most of the time.
+        let mut options = self.options.clone();
+        options.cells.guesses_hangs = sample.is_some();
         while !keys.is_empty() {
             let config = Config::for_ranking(subjects, &keys);
             let program = self.open_sample(&config, RANKING_CASES, sample)?;
-            let error = match AnyProgram::Cargo(&program).run(self.options, None, self.progress) {
+            let error = match AnyProgram::Cargo(&program).run(&options, None, self.progress) {
                 Ok(finished) => return Ok(finished.run),
                 Err(Error::NoUsableRelation(_)) => break,
                 Err(error @ Error::Input(_)) => error,

@@ -89,6 +89,8 @@ pub struct CellSettings {
     pub no_fork: bool,
     /// Cells may write wherever the user can. The engine sets this where the system cannot confine.
     pub no_confine: bool,
+    /// A cell is a hang as soon as it burns unusual fuel. That is a guess, which only a search may make.
+    pub guesses_hangs: bool,
     #[serde(serialize_with = "only_never")]
     pub optimise: Optimise,
     /// The backend fills these in, since a config can set them too.
@@ -122,6 +124,7 @@ impl Default for CellSettings {
             no_switch: false,
             no_fork: false,
             no_confine: false,
+            guesses_hangs: false,
             optimise: Optimise::Auto,
             build: BuildSettings::default(),
         }

@@ -61,6 +61,7 @@ pub(super) fn request(
         column.unmutated.times
     };
     let (floor, patience) = match effort {
+        _ if settings.guesses_hangs => (QUICK_FUEL_FLOOR, 1),
         Effort::Quick | Effort::Full => (FUEL_FLOOR, 1),
         Effort::Patient => (FUEL_FLOOR * FUEL_PATIENCE, TIME_PATIENCE),
     };

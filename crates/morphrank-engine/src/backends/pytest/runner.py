@@ -4,7 +4,7 @@ The engine starts it in a copy of the program, as `runner.py JOB REQUEST [--serv
 defines those two files. It needs Python 3.9, and nothing but pytest besides.
 """
 
-import __future__
+from __future__ import annotations
 
 import ast
 import builtins
@@ -35,7 +35,7 @@ from operator import length_hint
 from os import _exit
 from pathlib import Path
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
-from typing import Any, NoReturn, Optional
+from typing import Any, NoReturn
 
 Json = dict[str, Any]
 Replacements = list[tuple[FunctionType, CodeType]]
@@ -140,7 +140,7 @@ class Probes:
     def __init__(self, functions: dict[int, int], statements: dict[tuple[int, int], int]) -> None:
         self.functions, self.statements = functions, statements
 
-    def add(self, node: Any, entry: Optional[int] = None) -> None:
+    def add(self, node: Any, entry: int | None = None) -> None:
         texts, start = ["__morphrank_tick__()"], 0
         if isinstance(node, FUNCTIONS):
             # A nested function counts as a part of the outermost one.
@@ -178,10 +178,10 @@ class Program:
                 sys.path[at] = copy if os.path.isdir(copy) else folder
         sys.meta_path.insert(0, self)
         sys.pycache_prefix, sys.dont_write_bytecode = self.job["caches"], self.mutant is not None
-        setattr(SourceFileLoader, "get_code", lambda loader, name: self.get_code(loader, name))
+        SourceFileLoader.get_code = lambda loader, name: self.get_code(loader, name)  # type: ignore[method-assign,assignment]
         vars(builtins)["__morphrank_reach__"] = self.slot.reach
 
-    def find_spec(self, name: str, path: Optional[Sequence[str]], target: object = None) -> Optional[ModuleSpec]:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         """Goes before the finders of editable installs. What the copy lacks, such as an extension, is the install's."""
         top, *rest = name.split(".")
         if top not in self.job["packages"]:
@@ -192,7 +192,7 @@ class Program:
             spec = PathFinder.find_spec(name, others)
         return spec if spec and spec.origin else None
 
-    def get_code(self, loader: SourceFileLoader, name: str) -> Optional[CodeType]:
+    def get_code(self, loader: SourceFileLoader, name: str) -> CodeType | None:
         path = os.path.abspath(loader.path)
         if path in self.files:
             code = self.compiled(path)
@@ -269,8 +269,8 @@ class Program:
         if event in SPAWNING_EVENTS or (event == "import" and arguments[0] == "multiprocessing.spawn"):
             self.slot.mark(range(len(self.slot.reach)))
         elif event == "open" and isinstance(arguments[0], (str, os.PathLike)):
-            if file := self.files.get(os.path.abspath(arguments[0])):
-                self.slot.mark(it[-1] for it in file["functions"] + file["statements"])
+            file = self.files.get(os.path.abspath(arguments[0]))
+            self.slot.mark(it[-1] for it in (file["functions"] + file["statements"] if file else []))
 
     def find_functions(self) -> None:
         """Finds the functions that a mutant must be put into. Code that anything else holds counts as run."""
@@ -299,7 +299,7 @@ class Program:
                 # A function's closure has a fixed size, so the new code must name all that the old one does.
                 names = old.get((node.name, min([node.lineno, *(it.lineno for it in node.decorator_list)])), ())
                 node.body += [statement(f"if 0: {it}", node.body[-1]) for it in names]
-            flags = live[0].__code__.co_flags & __future__.annotations.compiler_flag
+            flags = live[0].__code__.co_flags & annotations.compiler_flag
             module = compile(tree, path, "exec", flags, dont_inherit=True)
         new = {(it.co_name, it.co_firstlineno): it for it in codes_in(module) if it.co_name[0] != "<"}
         pairs = [(it, new[key]) for it in live if (key := (it.__code__.co_name, it.__code__.co_firstlineno)) in new]
@@ -318,10 +318,10 @@ class Entropy:
             plain_seed(generator, self.stream.getrandbits(128) if a is None else a, version)
 
         vars(os)["urandom"] = vars(random)["_urandom"] = self.stream.randbytes
-        setattr(random.Random, "seed", seeded)
+        random.Random.seed = seeded  # type: ignore[method-assign,assignment]
         random.seed = vars(random)["_inst"].seed
         random.seed()
-        self.kept: Optional[tuple[Any, ...]] = random.getstate()
+        self.kept: tuple[Any, ...] | None = random.getstate()
 
     def end_collection(self) -> None:
         self.kept = None if random.getstate() == self.kept else random.getstate()
@@ -396,7 +396,7 @@ class Server:
         self.end_descendants()
         _exit(0)
 
-    def obstacle(self) -> Optional[str]:
+    def obstacle(self) -> str | None:
         """Says why a fork would not act as a new process, or would share something with the next."""
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.setitimer(signal.ITIMER_PROF, 0)
@@ -449,7 +449,7 @@ class Server:
         self.slot["wait_status"], self.slot["cpu_micros"] = status, int((usage.ru_utime + usage.ru_stime) * 1e6)
         self.end_descendants(child)
 
-    def end_descendants(self, group: Optional[int] = None) -> None:
+    def end_descendants(self, group: int | None = None) -> None:
         with suppress(ChildProcessError):
             while True:
                 if os.waitpid(-1, os.WNOHANG)[0]:
@@ -501,7 +501,7 @@ class Plugin:
             plain_bind(own, address)
 
         plain_bind = socket.socket.bind
-        setattr(socket.socket, "bind", bind)
+        socket.socket.bind = bind  # type: ignore[method-assign,assignment]
 
     def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> Iterator[None]:
         """Turns off what the project's options ask for only to measure, to cut short or to share out a whole run."""
@@ -571,7 +571,7 @@ class Plugin:
         if reporter := session.config.pluginmanager.get_plugin("terminalreporter"):
             for hook in (session.config.hook.pytest_runtest_logstart, session.config.hook.pytest_runtest_logreport):
                 for own in [it for it in hook.get_hookimpls() if it.plugin is reporter]:
-                    setattr(own, "function", lambda *_: None)
+                    own.function = lambda *_: None
         if self.slot["collects"]:
             self.describe()
         self.run(self.serve(self.server) if self.server else [])
@@ -595,7 +595,7 @@ class Plugin:
         # Whatever is worked out here spares each cell the copying of some pages.
         for first, *_ in self.columns.values():
             with suppress(Exception):
-                getattr(first, "location")
+                _ = first.location
         # The collector would otherwise make each cell copy the pages of all these objects.
         gc.freeze()
         while True:
@@ -634,7 +634,7 @@ class Plugin:
             item.repr_failure = item._repr_failure_py = lambda *_, **__: ""
             try:
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-            except BaseException as error:
+            except BaseException as error:  # noqa: BLE001
                 # pytest's whole run would end here.
                 self.slot.end(*self.explain(error))
             if self.has_failed:

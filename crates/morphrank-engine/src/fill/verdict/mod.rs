@@ -81,7 +81,7 @@ impl<'a> RowFiller<'a> {
                 extra_sites,
             },
             columns,
-            may_postpone: may_postpone && job.runs_switched(),
+            may_postpone: may_postpone && job.runs_switched() && !plan.options.cells.guesses_hangs,
             decisions: Mutex::default(),
             cells: job
                 .known
@@ -286,7 +286,8 @@ impl<'a> RowFiller<'a> {
     /// Keeps invariant 3 for these columns, whose cells hang or may do so.
     fn be_patient(&mut self, workers: &mut [Box<dyn Worker + '_>], numbers: &[u32]) -> Step {
         // The user's own limit is not stretched.
-        if self.runner.plan.options.cells.timeout.is_some() {
+        let settings = &self.runner.plan.options.cells;
+        if settings.timeout.is_some() || settings.guesses_hangs {
             return Ok(Ok(()));
         }
         let mut ended = Vec::new();
