@@ -24,7 +24,7 @@ Examples:
   morphrank experiment morphrank.out --baselines --out results
   morphrank experiment mutations.xml --order mine=order.txt
   morphrank experiment first.csv --transfer second.csv
-  morphrank experiment reports/arrays reports/knn reports/bayes";
+  morphrank experiment reports/arrays reports/knn reports/kstar reports/bayes";
 pub const EXPERIMENT_FILE: &str = "experiment.json";
 
 /// Compare orders on one kill matrix or several, with intervals and significance tests

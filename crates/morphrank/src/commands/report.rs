@@ -27,7 +27,7 @@ Examples:
   morphrank report morphrank.out --format summary,junit,github
   morphrank report morphrank.out --format latex --experiment --out thesis/results
   morphrank report mutations.xml --out page
-  morphrank report reports/arrays reports/knn reports/bayes --format latex";
+  morphrank report reports/arrays reports/knn reports/kstar reports/bayes --format latex";
 const EVERY_FORMAT: &str = "all";
 const DEFAULT_FOLDER: &str = "morphrank-report";
 const MAX_EXPERIMENT_MIB: u64 = 1024;

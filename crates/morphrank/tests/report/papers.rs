@@ -120,9 +120,7 @@ fn one_command_turns_the_bundled_studies_into_a_chapter() {
     let scratch = Scratch::empty();
     let reports = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../reports");
     std::os::unix::fs::symlink(reports, scratch.path("reports")).unwrap();
-    scratch.morphrank(
-        "report reports/arrays reports/knn reports/bayes --format latex --repeats 3 --out out",
-    );
+    scratch.morphrank("report reports/arrays reports/knn reports/kstar reports/bayes --format latex --repeats 3 --out out");
     let (log, text) = compiled(&scratch);
     assert!(
         !log.to_lowercase().contains("warning") && !log.contains("Overfull"),
@@ -131,7 +129,7 @@ fn one_command_turns_the_bundled_studies_into_a_chapter() {
     assert_has(
         &text.replace('\n', " "),
         &[
-            "Order arrays knn bayes Mean Rank",
+            "Order arrays knn kstar bayes Mean Rank",
             "statement-coverage",
             "Nearest neighbours (knn)",
             "Friedman",
