@@ -70,7 +70,10 @@ def install(name: str, work: Path, extra: list[str]) -> Path:
     package, index = PACKAGES[name], f"https://pypi.org/simple/{name}/"
     with urllib.request.urlopen(index) as page:
         link = re.findall(rf'href="([^"]*-{re.escape(package.version)}\.tar\.gz)', page.read().decode())[0]
-    with urllib.request.urlopen(urllib.parse.urljoin(index, link)) as download, tarfile.open(fileobj=download, mode="r|gz") as archive:
+    with (
+        urllib.request.urlopen(urllib.parse.urljoin(index, link)) as download,
+        tarfile.open(fileobj=download, mode="r|gz") as archive,
+    ):
         archive.extractall(work, filter="data")
     (program,) = work.iterdir()
     output_of([sys.executable, "-m", "venv", "--without-pip", ".venv"], program)
@@ -143,9 +146,13 @@ def cosmic_ray(program: Path, source: str, arguments: list[str]) -> tuple[int, f
     session = program.parent / "session.sqlite"
     output_of([".venv/bin/cosmic-ray", "init", "cosmic.toml", str(session)], program)
     with closing(sqlite3.connect(session)) as jobs, jobs:
-        ids = jobs.execute("SELECT job_id FROM mutation_specs ORDER BY module_path, operator_name, occurrence").fetchall()
+        ids = jobs.execute(
+            "SELECT job_id FROM mutation_specs ORDER BY module_path, operator_name, occurrence"
+        ).fetchall()
         for table in ("mutation_specs", "work_items"):
-            jobs.executemany(f"DELETE FROM {table} WHERE job_id = ?", random.Random(1).sample(ids, len(ids) - 2 * SAMPLE))
+            jobs.executemany(
+                f"DELETE FROM {table} WHERE job_id = ?", random.Random(1).sample(ids, len(ids) - 2 * SAMPLE)
+            )
     return len(ids), timed([".venv/bin/cosmic-ray", "exec", "cosmic.toml", str(session)], program) / (2 * SAMPLE)
 
 
@@ -153,7 +160,11 @@ def mutmut(program: Path, source: str, arguments: list[str]) -> tuple[int, float
     selection = "".join(f"\n    {it}" for it in ["-o", "addopts=", *arguments])
     (program / "setup.cfg").write_text(f"[mutmut]\nsource_paths = {source}\npytest_add_cli_args ={selection}\n")
     seconds = timed([".venv/bin/mutmut", "run", "--max-children=1"], program)
-    codes = [it for meta in program.glob("mutants/**/*.meta") for it in json.loads(meta.read_text())["exit_code_by_key"].values()]
+    codes = [
+        it
+        for meta in program.glob("mutants/**/*.meta")
+        for it in json.loads(meta.read_text())["exit_code_by_key"].values()
+    ]
     if not codes or None in codes:
         sys.exit(f"mutmut did not run all its mutants in {program}")
     return len(codes), seconds / len(codes)
@@ -164,17 +175,25 @@ def speed(binary: str, name: str, work: Path) -> tuple[list[str], dict[str, floa
     count = len(output_of([binary, "list"], program).splitlines())
     ours = {}
     for peer, flags in zip(PEERS, ([], ["--first-kill"])):
-        ours[peer] = timed([binary, "run", "--jobs=1", f"--out={work / peer}", f"--cache={work / 'cache'}", *flags], program) / count
+        ours[peer] = (
+            timed([binary, "run", "--jobs=1", f"--out={work / peer}", f"--cache={work / 'cache'}", *flags], program)
+            / count
+        )
         shutil.rmtree(work / "cache")
     arguments = passing_tests(program)
     theirs = {
         "cosmic-ray": cosmic_ray(program, package.source, arguments),
-        "mutmut": mutmut(program, package.source, [*arguments, *(f"--ignore={it}" for it in package.hidden_from_mutmut)]),
+        "mutmut": mutmut(
+            program, package.source, [*arguments, *(f"--ignore={it}" for it in package.hidden_from_mutmut)]
+        ),
     }
     ratios = {it: theirs[it][1] / ours[it] for it in PEERS}
     row = [f"{count:,}"]
     for it in PEERS:
-        row += [f"{theirs[it][1] * 1e3:.0f} ms ({theirs[it][0]:,} mutants)", f"{ours[it] * 1e3:.0f} ms, {ratios[it]:.1f}×"]
+        row += [
+            f"{theirs[it][1] * 1e3:.0f} ms ({theirs[it][0]:,} mutants)",
+            f"{ours[it] * 1e3:.0f} ms, {ratios[it]:.1f}×",
+        ]
     return row, ratios
 
 
@@ -188,7 +207,15 @@ def main() -> None:
         parser.error(f"{min(unknown)} is not one of {', '.join(PACKAGES)}")
     binary, is_exact = morphrank_binary(args.morphrank), args.check == "exact"
     exact_columns = ["Killed", "Columns", "Cells compared", "Wrong"]
-    print(table_head(["Package", "Mutants", *(exact_columns if is_exact else ["cosmic-ray", "Complete matrix", "mutmut", "`--first-kill`"])]))
+    print(
+        table_head(
+            [
+                "Package",
+                "Mutants",
+                *(exact_columns if is_exact else ["cosmic-ray", "Complete matrix", "mutmut", "`--first-kill`"]),
+            ]
+        )
+    )
     problems, ratios = [], []
     for name in args.names or (PACKAGES if is_exact else TIMED):
         with tempfile.TemporaryDirectory() as work:

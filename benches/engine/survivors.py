@@ -189,7 +189,7 @@ CHECKS = {
     "replay": Check(replay, ["arrays", "knn", "petgraph"], "10s", ["Witnesses", "Wrong", "Diagnosis, of the run"]),
     "proofs": Check(
         proofs,
-        ["arrays", "knn", "kstar", "bayes", *CRATES],
+        ["arrays", "knn", "kstar", "bayes", "uniformity", *CRATES],
         "10s",
         ["Killed", "Survivors", "Proved", "Same as another", "Wrong"],
     ),

@@ -72,7 +72,9 @@ def relation(names):
             random = np.random.default_rng(int(os.environ.get("MORPHRANK_SEED", "0")))
             for _ in range(INPUTS):
                 # Every class has three rows or more, so that it has a variance. No two distances are equal.
-                classes = np.append(np.arange(3 * CLASSES) % CLASSES, random.integers(CLASSES, size=random.integers(16)))
+                classes = np.append(
+                    np.arange(3 * CLASSES) % CLASSES, random.integers(CLASSES, size=random.integers(16))
+                )
                 rows, query = (random.uniform(1, 20, (count, ATTRIBUTES)) for count in (len(classes), 1))
                 x = Problem(rows, classes, query)
                 steps = check(x, predict(name, x), np.random.default_rng(random.integers(1 << 32)))

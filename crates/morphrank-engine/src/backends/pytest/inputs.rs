@@ -112,9 +112,12 @@ fn looks_of(folder: &Path, root: &Path) -> u64 {
     let is_editable = !folder.ends_with("site-packages")
         && !folder.ends_with("dist-packages")
         && !folder.join("os.py").exists();
-    let is_searched = |it: &Path| {
-        is_editable && it.join("__init__.py").exists() && it != root && !leaves_out(folder, it)
+    let is_importable = |it: &Path| {
+        it.file_name()
+            .is_some_and(|it| it.to_string_lossy().chars().all(is_in_name))
     };
+    let is_searched =
+        |it: &Path| is_editable && is_importable(it) && it != root && !leaves_out(folder, it);
     let mut looks: BTreeMap<_, Option<SystemTime>> = BTreeMap::new();
     for file in files_in(folder, |it| !is_searched(it)).unwrap_or_default() {
         looks.insert(
@@ -189,6 +192,21 @@ fn function_of(column: &str) -> &str {
         .unwrap_or(column)
 }
 
+fn is_in_name(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
+}
+
+/// Gives the decorators and the parameters if they call anything, which may change what another test gets.
+fn head_with_calls<'a>(module: &'a Module, function: &Function) -> Option<&'a str> {
+    let head = &module.text[function.span.start..function.body.start];
+    let is_call =
+        |(at, _): &(usize, &str)| head[..*at].ends_with(|it| is_in_name(it) || ")]".contains(it));
+    let decorators = head
+        .lines()
+        .filter(|it| it.trim_start().starts_with('@') && it.contains('('));
+    (head.match_indices('(').filter(is_call).count() > 1 + decorators.count()).then_some(head)
+}
+
 fn last_name(function: &Function) -> &str {
     function.name.rsplit('.').next().unwrap_or_default()
 }
@@ -200,9 +218,7 @@ fn divide_tests(setup: &Setup<'_>, collected: &HashSet<&str>) -> (u64, HashMap<S
     let (mut modules, mut shared) = (Vec::new(), Vec::new());
     for path in &layout.tests {
         let bytes = fs::read(root.join(path)).unwrap_or_default();
-        for word in
-            String::from_utf8_lossy(&bytes).split(|it: char| !it.is_alphanumeric() && it != '_')
-        {
+        for word in String::from_utf8_lossy(&bytes).split(|it| !is_in_name(it)) {
             mentions.get_mut(word).into_iter().for_each(|it| *it += 1);
         }
         match is_test_module(path).then(|| Module::read(root, path, None)) {
@@ -223,6 +239,7 @@ fn divide_tests(setup: &Setup<'_>, collected: &HashSet<&str>) -> (u64, HashMap<S
             .iter()
             .filter(|it| mentions.get(last_name(it)) == Some(&0));
         for function in own.clone() {
+            shared.extend(head_with_calls(module, function).map(hash));
             let text = hash(&(
                 &module.path,
                 &function.name,

@@ -80,6 +80,7 @@ pub(super) fn job(
         "files": Vec::from_iter(program.modules.iter().zip(&sites.files).map(file)),
         "program_files": Vec::from_iter(program.layout.program.iter().chain(mutated)),
         "packages": program.layout.packages(&program.name()),
+        "import_root": program.layout.import_root,
         "original": program.root.to_string_lossy(),
         "caches": caches.to_string_lossy(),
         "arguments": options.test_args,

@@ -1,7 +1,8 @@
 //! Tells a Python project's own modules from its tests, and from all else in its folder.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use morphrank_matrix::{RUN_LOCK_FILE, is_run_folder};
 
@@ -86,6 +87,25 @@ pub(super) fn leaves_out(root: &Path, folder: &Path) -> bool {
             || is_run_folder(folder))
 }
 
+/// Gives the file above the project from which pytest would take its settings, and which the copy lacks.
+pub(super) fn settings_above(root: &Path) -> Option<PathBuf> {
+    let marks = [
+        ("pytest.ini", ""),
+        (".pytest.ini", ""),
+        ("pytest.toml", ""),
+        (".pytest.toml", ""),
+        ("pyproject.toml", "[tool.pytest"),
+        ("tox.ini", "[pytest]"),
+        ("setup.cfg", "[tool:pytest]"),
+    ];
+    let mut files = root
+        .ancestors()
+        .flat_map(|folder| marks.map(|(name, mark)| (folder.join(name), mark)));
+    let (file, _) =
+        files.find(|(file, mark)| fs::read_to_string(file).is_ok_and(|it| it.contains(mark)))?;
+    (!file.starts_with(root)).then_some(file)
+}
+
 fn is_python(path: &Path) -> bool {
     path.extension().is_some_and(|it| it == "py")
 }
@@ -109,6 +129,7 @@ impl Layout {
         // A link is the file that it leads to, which is found under its own name or is not the project's.
         let modules = files.iter().filter(|it| is_python(it) && !it.is_symlink());
         let names = modules.map(|it| relative(it, root).to_string_lossy().replace('\\', "/"));
+        let names = BTreeSet::from_iter(names).into_iter();
         let (tests, rest): (Vec<String>, Vec<String>) = names.partition(|it| is_test(it));
         let is_package = |folder: &str| root.join(folder).join("__init__.py").is_file();
         let holds_modules =
@@ -127,10 +148,33 @@ impl Layout {
             Some(folder) => top_of(path) == folder,
             None => !AUXILIARY.contains(&top_of(path)) && !path.starts_with('.'),
         };
-        let (program, others) = rest.into_iter().partition(is_program);
+        let (program, others): (Vec<String>, _) = rest.into_iter().partition(is_program);
+        // Some projects import `src.stats`, though `src` is no package.
+        let is_imported = |folder: &&str| {
+            let forms = [" ", "."].map(|after| {
+                [
+                    format!("from {folder}{after}"),
+                    format!("import {folder}{after}"),
+                ]
+            });
+            let texts = tests
+                .iter()
+                .chain(&program)
+                .filter_map(|it| fs::read_to_string(root.join(it)).ok());
+            texts.into_iter().any(|text| {
+                text.lines().any(|line| {
+                    forms
+                        .iter()
+                        .flatten()
+                        .any(|it| line.trim_start().starts_with(it))
+                })
+            })
+        };
+        let usual = if is_package("") { ".." } else { "." };
         Ok(Self {
             import_root: source_folder
-                .unwrap_or(if is_package("") { ".." } else { "." })
+                .filter(|it| !is_imported(it))
+                .unwrap_or(usual)
                 .to_owned(),
             program,
             tests,
@@ -149,7 +193,20 @@ impl Layout {
             .program
             .iter()
             .map(|it| top(it).trim_end_matches(".py"));
-        names.map(|it| (it, &*self.import_root)).collect()
+        // A package may also lie deeper, in a folder that is none.
+        let folders = self
+            .program
+            .iter()
+            .filter_map(|it| it.strip_suffix("/__init__.py")?.rsplit_once('/'));
+        let is_top = |(folder, _): &(&str, &str)| {
+            self.program
+                .binary_search(&format!("{folder}/__init__.py"))
+                .is_err()
+        };
+        let deeper = folders.filter(is_top).map(|(folder, name)| (name, folder));
+        deeper
+            .chain(names.map(|it| (it, &*self.import_root)))
+            .collect()
     }
 }
 

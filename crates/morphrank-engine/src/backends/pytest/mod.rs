@@ -60,6 +60,8 @@ impl<'a> PytestBackend<'a> {
             },
         );
         let mut session = self.lanes[0].session(setup, version, is_confined)?;
+        // A later collection finds some modules compiled, and does not open them.
+        self.early.clone_from(&session.early);
         if is_confined
             && !session
                 .collection
@@ -96,7 +98,9 @@ impl<'a> PytestBackend<'a> {
                 setup.program.name().replace('-', "_")
             )));
         }
-        self.early.clone_from(&session.early);
+        self.early.extend(&session.early);
+        self.early.sort_unstable();
+        self.early.dedup();
         let column = |name: &String| Column {
             runs_serially: setup
                 .program

@@ -8,7 +8,7 @@ use morphrank_mutate::python::{Module, Mutation};
 use morphrank_mutate::{Filter, OperatorSet};
 
 use super::config::PythonConfig;
-use super::layout::Layout;
+use super::layout::{Layout, settings_above};
 use crate::backend::Description;
 use crate::backends::change::{Change, Lines, UNEXAMINED, keep_sample};
 use crate::config::options::Options;
@@ -75,6 +75,13 @@ impl PythonProgram {
                 .iter()
                 .flat_map(|it| unexamined(it, &root, &layout, &modules, filter)),
         );
+
+        warnings.extend(settings_above(&root).map(|file| {
+            format!(
+                "pytest would take its settings from {}, and the tests run without them; start morphrank in that folder, and choose this one with --file",
+                relative(&file, &root).display()
+            )
+        }));
 
         let all = modules
             .iter()

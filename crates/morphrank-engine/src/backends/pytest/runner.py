@@ -23,12 +23,13 @@ import signal
 import socket
 import stat
 import struct
+import subprocess
 import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import partial, wraps
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from itertools import chain, repeat
 from operator import length_hint
@@ -178,23 +179,38 @@ class Program:
                 sys.path[at] = copy if os.path.isdir(copy) else folder
         sys.meta_path.insert(0, self)
         sys.pycache_prefix, sys.dont_write_bytecode = self.job["caches"], self.mutant is not None
-        SourceFileLoader.get_code = lambda loader, name: self.get_code(loader, name)  # type: ignore[method-assign,assignment]
+        SourceFileLoader.get_code = lambda loader, name: self.get_code(loader, name)  # type: ignore[method-assign,assignment,arg-type]
         vars(builtins)["__morphrank_reach__"] = self.slot.reach
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         """Goes before the finders of editable installs. What the copy lacks, such as an extension, is the install's."""
         top, *rest = name.split(".")
-        if top not in self.job["packages"]:
+        if top not in self.job["packages"] or (not rest and top in getattr(sys, "stdlib_module_names", ())):
             return None
-        spec = PathFinder.find_spec(name, path if rest else [self.whole(self.job["packages"][top])])
+        spec = PathFinder.find_spec(name, path)
         if rest and not (spec and spec.origin):
             others = [os.path.join(it, top, *rest[:-1]) for it in sys.path if not it.startswith(self.tree)]
             spec = PathFinder.find_spec(name, others)
+        elif not (rest or (spec and spec.origin and spec.origin.startswith(self.tree))):
+            folder = self.job["packages"][top]
+            if folder != self.job["import_root"] and not self.is_installed(name, folder):
+                return None
+            spec = PathFinder.find_spec(name, [self.whole(folder)])
         return spec if spec and spec.origin else None
+
+    def is_installed(self, package: str, folder: str) -> bool:
+        """Tells whether the name of a package deep in the project leads to an installation of it, or to a namesake."""
+        specs = (it.find_spec(package, None) for it in sys.meta_path if it is not self and hasattr(it, "find_spec"))
+        origin = next((it.origin for it in specs if it and it.origin), None)
+        own = Path(self.whole(folder), package).glob("*.py")
+        return origin is not None and all(Path(origin).with_name(it.name).exists() for it in own)
 
     def get_code(self, loader: SourceFileLoader, name: str) -> CodeType | None:
         path = os.path.abspath(loader.path)
-        if path in self.files:
+        if path in self.files and type(loader).source_to_code is not SourceFileLoader.source_to_code:
+            # This loader rewrites the code, as type checkers do, so the file gets no probes.
+            self.mark_file(path)
+        elif path in self.files:
             code = self.compiled(path)
             self.loaded.update((id(it), it) for it in codes_in(code))
             self.show_source(path)
@@ -269,8 +285,11 @@ class Program:
         if event in SPAWNING_EVENTS or (event == "import" and arguments[0] == "multiprocessing.spawn"):
             self.slot.mark(range(len(self.slot.reach)))
         elif event == "open" and isinstance(arguments[0], (str, os.PathLike)):
-            file = self.files.get(os.path.abspath(arguments[0]))
-            self.slot.mark(it[-1] for it in (file["functions"] + file["statements"] if file else []))
+            self.mark_file(os.path.abspath(arguments[0]))
+
+    def mark_file(self, path: str) -> None:
+        if file := self.files.get(path):
+            self.slot.mark(it[-1] for it in file["functions"] + file["statements"])
 
     def find_functions(self) -> None:
         """Finds the functions that a mutant must be put into. Code that anything else holds counts as run."""
@@ -396,7 +415,7 @@ class Server:
         self.end_descendants()
         _exit(0)
 
-    def obstacle(self) -> str | None:
+    def obstacle(self, log_file: str) -> str | None:
         """Says why a fork would not act as a new process, or would share something with the next."""
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.setitimer(signal.ITIMER_PROF, 0)
@@ -405,7 +424,13 @@ class Server:
                 continue
             if not stat.S_ISREG(file.st_mode):
                 return "leaves a socket or a pipe open"
+            link = Path(f"/proc/self/fd/{number}")
+            if file.st_nlink and link.lstat().st_mode & stat.S_IWUSR and link.resolve() != Path(log_file).resolve():
+                return "leaves a file open for writing"
             self.places[number] = (os.lseek(number, 0, os.SEEK_CUR), file.st_nlink == 0)
+        maps = Path("/proc/self/maps").read_bytes().splitlines()
+        if any(b" rw-s " in it and b"memfd:morphrank" not in it for it in maps):
+            return "leaves shared memory or a lock between processes"
         if len(os.listdir("/proc/self/task")) > 1:
             return "leaves threads running"
         return "leaves processes running" if children() else None
@@ -485,6 +510,7 @@ class Plugin:
         if self.request["audits_reads"]:
             sys.addaudithook(self.program.note_reader)
         self.note_fixed_ports()
+        self.lead_children_to_the_copy()
         self.syntax_errors = self.program.syntax_errors(self.request["checked_files"])
         if self.program.mutant and self.syntax_errors:
             self.slot.end(REJECTED, *self.syntax_errors.values())
@@ -502,6 +528,20 @@ class Plugin:
 
         plain_bind = socket.socket.bind
         socket.socket.bind = bind  # type: ignore[method-assign,assignment]
+
+    def lead_children_to_the_copy(self) -> None:
+        """A Python that a test starts with an environment of its own would import the user's files."""
+
+        def start(own: Any, args: Any, *rest: Any, **named: Any) -> None:
+            program = Path(str(args[0] if isinstance(args, (list, tuple)) and args else args).split(" ")[0])
+            is_python = program.name.startswith("python") or program.parent == Path(sys.executable).parent
+            if is_python and named.get("env") is not None:
+                path = os.pathsep.join(dict.fromkeys([own_path, named["env"].get("PYTHONPATH") or own_path]))
+                named["env"] = {**named["env"], "PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1"}
+            plain_start(own, args, *rest, **named)
+
+        plain_start, own_path = subprocess.Popen.__init__, self.program.whole(self.job["import_root"])
+        subprocess.Popen.__init__ = wraps(plain_start)(start)  # type: ignore[method-assign,assignment]
 
     def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> Iterator[None]:
         """Turns off what the project's options ask for only to measure, to cut short or to share out a whole run."""
@@ -573,16 +613,18 @@ class Plugin:
                 for own in [it for it in hook.get_hookimpls() if it.plugin is reporter]:
                     own.function = lambda *_: None
         if self.slot["collects"]:
-            self.describe()
+            self.describe(session.config)
         self.run(self.serve(self.server) if self.server else [])
 
-    def describe(self) -> None:
+    def describe(self, config: Any) -> None:
+        has_log = config.pluginmanager.has_plugin("logging")
+        log_file = (config.getoption("log_file") or config.getini("log_file")) if has_log else ""
         collection = {
             "columns": list(self.columns),
             "errors": {name: text for name, (ending, text) in self.uncollected.items() if ending != SKIPPED},
             "syntax_errors": self.syntax_errors,
             "tests": list(self.tests),
-            "obstacle": self.server and self.server.obstacle(),
+            "obstacle": self.server and self.server.obstacle(log_file or ""),
         }
         Path(self.request["reply"]).write_bytes(json.dumps(collection, ensure_ascii=False).encode(errors="replace"))
         self.slot["fuel"] = self.fuel.used()
@@ -620,10 +662,10 @@ class Plugin:
             self.slot.reach[:] = bytes(len(self.slot.reach))
         for function, code in replacements:
             function.__code__ = code
-        if self.program.mutant:
-            sys.dont_write_bytecode = True
-            if (path := self.program.whole(self.program.mutant["path"])) in self.program.files:
-                self.program.show_source(path)
+        # A module that pytest rewrites must be opened in each cell that imports it, or its reach would be missed.
+        sys.dont_write_bytecode = True
+        if self.program.mutant and (path := self.program.whole(self.program.mutant["path"])) in self.program.files:
+            self.program.show_source(path)
         self.entropy.begin_cell(self.slot["entropy"], self.request["seed"])
         self.fuel = Fuel(self.slot, self.slot["fuel_limit"], self.slot["fuel_per_restart"])
         if not (items := self.columns.get(name, [])):

@@ -10,6 +10,7 @@ use morphrank_matrix::{RunInfo, is_run_folder};
 use morphrank_suggest::{LastRun, Suggester};
 
 use super::SearchFlags;
+use crate::commands::program::python::is_python;
 use crate::progress::Console;
 use crate::run_folder;
 
@@ -37,7 +38,7 @@ impl SurvivorFlags {
         let path = self.config.as_ref().unwrap_or(&beside);
         let (mut text, mut config) = (String::new(), None);
         if self.config.is_some() || path.exists() {
-            if Project::load(path, None)?.is_some() {
+            if Project::load(path, None)?.is_some() || is_python(&flags.dir, Some(path))? {
                 bail!(
                     "--survivors finds relations for Rust only, and {} is for another language; `morphrank survivors` lists what survived",
                     path.display()

@@ -272,16 +272,38 @@ def test_b(seen, capfd): check(seen, capfd)
 
 #[test]
 #[ignore = "needs pytest"]
-fn where_a_thread_remains_each_cell_starts_a_process() {
-    let program = "import concurrent.futures as f\nPOOL = f.ThreadPoolExecutor(1)\nPOOL.submit(int).result()\ndef negated(a):\n    return -a\n";
-    let tests = "from pool import *\ndef test(): assert POOL.submit(negated, 1).result() == -1\n";
-    let results =
-        project(&[("pool.py", program), ("test_pool.py", tests)]).run(&["--operators", "unary"]);
-    results.assert_verdicts(
-        "negated",
-        &["delete - => killed: test_pool.py::test violation"],
-    );
-    assert_contains(&results.run.info.warnings[0], "leaves threads running");
+fn where_forks_would_share_or_lack_something_each_cell_starts_a_process() {
+    let holders = [
+        (
+            "HELD = futures.ThreadPoolExecutor(1); HELD.submit(int).result()",
+            "HELD.submit(int).result()",
+            "threads running",
+        ),
+        (
+            "HELD = sqlite3.connect('app.db')",
+            "HELD.execute('create table t (a)')",
+            "a file open for writing",
+        ),
+        (
+            "HELD = multiprocessing.Lock()",
+            "assert HELD.acquire(False)",
+            "shared memory",
+        ),
+    ];
+    for (holder, usage, obstacle) in holders {
+        let program = format!(
+            "import multiprocessing, sqlite3\nfrom concurrent import futures\n{holder}\ndef negated(a):\n    return -a\n"
+        );
+        let tests =
+            format!("from held import *\ndef test():\n    {usage}\n    assert negated(1) == -1\n");
+        let results = project(&[("held.py", &program), ("test_held.py", &tests)])
+            .run(&["--operators", "unary"]);
+        results.assert_verdicts(
+            "negated",
+            &["delete - => killed: test_held.py::test violation"],
+        );
+        assert_contains(&results.run.info.warnings[0], obstacle);
+    }
 }
 
 #[test]

@@ -34,6 +34,9 @@ fn a_rerun_redoes_only_what_an_edit_can_change() {
     // Any test may use what lies outside the tests' functions.
     fixture.append("test_stats.py", "mean = len\n");
     rows_run(4);
+    // So may it use what another's decorator does.
+    fixture.replace("test_stats.py", "[0, 2]", "[0, int(2)]");
+    rows_run(4);
 }
 
 #[test]

@@ -150,3 +150,76 @@ fn the_copy_is_imported_under_an_editable_install_and_finds_what_only_the_instal
         "the run wrote beside the installed packages"
     );
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn names_lead_where_they_do_under_pytest_and_never_to_the_users_files() {
+    let tests = "\
+import subprocess, sys
+from src.types import negated
+from utils import ONE
+import deep
+def test_name(): assert negated(ONE) == -1
+def test_deep(): assert deep.negated(ONE) == -1
+def test_child():
+    code = 'import src.types as it; print(it.negated(1))'
+    assert subprocess.check_output([sys.executable, '-c', code], env={'LANG': 'C'}, cwd='/') == b'-1\\n'
+";
+    let negated = "def negated(a):\n    return -a\n";
+    let fixture = project(&[
+        ("src/types.py", negated),
+        ("src/backend/deep/__init__.py", negated),
+        ("../site/deep/__init__.py", negated),
+        ("utils.py", ""),
+        ("tests/utils.py", "ONE = 1\n"),
+        ("tests/test_a.py", tests),
+        ("../pytest.ini", ""),
+    ]);
+    let site = fixture.path("../site").canonicalize().unwrap();
+    let results = fixture
+        .with_variable("PYTHONPATH", site)
+        .run(&["--operators", "unary"]);
+    results.assert_verdicts(
+        "negated",
+        &[
+            "delete - => killed: tests/test_a.py::test_child violation, tests/test_a.py::test_name violation",
+            "delete - => killed: tests/test_a.py::test_deep violation",
+        ],
+    );
+    assert_contains(&results.run.info.warnings[0], "settings from ../pytest.ini");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_module_that_an_import_hook_rewrites_is_rewritten_with_the_mutant() {
+    let conftest = "\
+import importlib.machinery as machinery, importlib.util as util, sys, pytest
+pytest.register_assert_rewrite('late')
+class Loader(machinery.SourceFileLoader):
+    def source_to_code(self, data, path): return compile(data.replace(b'return', b'return 10 +'), path, 'exec')
+spec = util.spec_from_file_location('hooked', loader=Loader('hooked', __file__.replace('conftest', 'hooked')))
+spec.loader.exec_module(sys.modules.setdefault('hooked', util.module_from_spec(spec)))
+";
+    let tests = "\
+import hooked
+def test_hooked(): assert hooked.negated(1) == 9
+def test_one(): assert __import__('late').negated(1) == -1
+def test_two(): assert __import__('late').negated(2) == -2
+";
+    let negated = "def negated(a):\n    return -a\n";
+    let files = [
+        ("hooked.py", negated),
+        ("late.py", negated),
+        ("conftest.py", conftest),
+        ("test_a.py", tests),
+    ];
+    project(&files)
+        .run(&["--operators", "unary"])
+        .assert_verdicts(
+            "negated",
+            &[
+                "delete - => killed: test_a.py::test_hooked violation",
+                "delete - => killed: test_a.py::test_one violation, test_a.py::test_two violation",
+            ],
+        );
+}
