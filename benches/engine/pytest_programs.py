@@ -39,14 +39,14 @@ class Package(NamedTuple):
 
 
 PACKAGES = {
-    "semver": Package("3.0.4", "src/semver", ("pytest-cov",)),
+    "semver": Package("3.0.4", "src/semver", ("pytest-cov",), hidden_from_mutmut=("tests/test_pysemver-cli.py",)),
     "cachetools": Package("5.5.2", "src/cachetools"),
     "inflection": Package("0.5.1", "inflection"),
     "iso8601": Package("2.1.0", "iso8601", ("hypothesis", "pytz")),
     "numpy-financial": Package("1.0.0", "numpy_financial", ("numpy<2",)),
     "toolz": Package("1.0.0", "toolz", flags=("--operators=all",)),
 }
-TIMED = ["semver", "cachetools", "inflection"]
+TIMED = ["semver", "inflection", "numpy-financial"]
 PEERS = ["cosmic-ray", "mutmut"]
 GOALS = {"cosmic-ray": 5.0, "mutmut": 1.5}
 SAMPLE = 30
@@ -134,14 +134,14 @@ def timed(command: list[str], folder: Path) -> float:
 
 def passing_tests(program: Path) -> list[str]:
     """Gives the arguments under which a peer's pytest passes. morphrank needs none."""
-    listed = output_of(["sh", "-c", ".venv/bin/python -B -m pytest -q -rf --tb=no -pno:cacheprovider || true"], program)
-    return [f"--ignore={it}" for it in sorted(set(re.findall(r"^FAILED ([^:]+)::", listed, re.MULTILINE)))]
+    listed = output_of(["sh", "-c", ".venv/bin/python -B -m pytest -q -rf --tb=no -pno:cacheprovider -oaddopts= || true"], program)
+    return [f"--deselect={it}" for it in sorted(set(re.findall(r"^FAILED ([^ \[]+)", listed, re.MULTILINE)))]
 
 
 def cosmic_ray(program: Path, source: str, arguments: list[str]) -> tuple[int, float]:
     """Gives the number of its mutants, and the seconds for each, from a seeded sample."""
     command = " ".join([".venv/bin/python -m pytest -x -q -o addopts=", *arguments])
-    settings = f'module-path = "{source}"\ntimeout = 10.0\nexcluded-modules = []\ntest-command = "{command}"\n'
+    settings = f'module-path = "{source}"\ntimeout = 10.0\nexcluded-modules = ["**/tests/*"]\ntest-command = "{command}"\n'
     (program / "cosmic.toml").write_text(f'[cosmic-ray]\n{settings}[cosmic-ray.distributor]\nname = "local"\n')
     session = program.parent / "session.sqlite"
     output_of([".venv/bin/cosmic-ray", "init", "cosmic.toml", str(session)], program)
@@ -158,7 +158,7 @@ def cosmic_ray(program: Path, source: str, arguments: list[str]) -> tuple[int, f
 
 def mutmut(program: Path, source: str, arguments: list[str]) -> tuple[int, float]:
     selection = "".join(f"\n    {it}" for it in ["-o", "addopts=", *arguments])
-    (program / "setup.cfg").write_text(f"[mutmut]\nsource_paths = {source}\npytest_add_cli_args ={selection}\n")
+    (program / "setup.cfg").write_text(f"[mutmut]\nsource_paths = {source}\nalso_copy = .pytest.ini\ndo_not_mutate = */tests/*\npytest_add_cli_args ={selection}\n")
     seconds = timed([".venv/bin/mutmut", "run", "--max-children=1"], program)
     codes = [
         it
