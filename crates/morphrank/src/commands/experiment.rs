@@ -57,12 +57,7 @@ pub fn run(args: Args) -> Result<()> {
         ranking: &args.ranking,
         orders: &args.orders,
     };
-    let all = study.load(&args.more)?;
-    let other = args.transfer.as_ref().map(|path| {
-        args.ranking
-            .without_redundant(args.matrix.load_other(path)?)
-    });
-    let other = other.transpose()?;
+    let (all, other) = study.load_with_transfer(&args.more, args.transfer.as_ref())?;
     if let Some(dir) = &args.out {
         fs::create_dir_all(dir).with_context(|| cannot_write(dir))?;
     }

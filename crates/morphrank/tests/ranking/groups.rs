@@ -18,6 +18,14 @@ fn a_group_kills_what_its_cases_kill_and_costs_their_sum() {
             );
         }
     }
+    for (first, second) in [("joined", "cases"), ("cases", "joined")] {
+        assert_eq!(
+            folder.json(&format!(
+                r"experiment {first}.csv --transfer {second}.csv --group ^(\w+)\["
+            )),
+            folder.json("experiment joined.csv --transfer joined.csv")
+        );
+    }
     assert_bad_input(
         &mut folder.command("rank cases.csv --group nothing"),
         "`nothing` joins no relation",

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use morphrank_matrix::import::Format;
+use morphrank_matrix::import::{Format, Imported};
 use morphrank_matrix::{KillMatrix, MATRIX_FILE, is_run_folder};
 use morphrank_rank::Options;
 use morphrank_rank::experiment::subjects::{self, Overview};
@@ -27,22 +27,32 @@ pub struct Study<'a> {
 impl Study<'_> {
     /// Reads the first matrix and `more`.
     pub fn load(self, more: &[PathBuf]) -> Result<Vec<Subject>> {
+        Ok(self.load_with_transfer(more, None)?.0)
+    }
+
+    /// Also reads the matrix to which an order is transferred. A `--drop` or `--group` may fit that one alone.
+    pub fn load_with_transfer(
+        self,
+        more: &[PathBuf],
+        transfer: Option<&PathBuf>,
+    ) -> Result<(Vec<Subject>, Option<Imported>)> {
         let paths = [std::slice::from_ref(&self.matrix.path), more].concat();
-        let all = self
+        let mut all = self
             .matrix
-            .load_all(&paths)?
-            .into_iter()
-            .zip(names(&paths)?)
-            .zip(paths);
-        all.map(|((imported, name), path)| {
+            .load_all(&Vec::from_iter(paths.iter().chain(transfer).cloned()))?;
+        let other = all
+            .pop_if(|_| transfer.is_some())
+            .map(|it| self.ranking.without_redundant(it));
+        let all = all.into_iter().zip(names(&paths)?).zip(paths);
+        let subjects = all.map(|((imported, name), path)| {
             Ok(Subject {
                 name,
                 info: run_info(&path)?,
                 path,
                 imported: self.ranking.without_redundant(imported)?,
             })
-        })
-        .collect()
+        });
+        Ok((subjects.collect::<Result<_>>()?, other.transpose()?))
     }
 
     pub fn options(self, subject: &Subject, default_repeats: usize) -> Options {

@@ -104,11 +104,11 @@ enum GroupingName {
 
 impl MatrixFlags {
     pub fn load(&self) -> anyhow::Result<Imported> {
-        self.load_other(&self.path)
+        self.load_one(&self.path)
     }
 
-    /// Reads another matrix with the same flags.
-    pub fn load_other(&self, path: &Path) -> anyhow::Result<Imported> {
+    /// Each `--drop` and `--group` must apply to this matrix.
+    fn load_one(&self, path: &Path) -> anyhow::Result<Imported> {
         let mut used = HashSet::new();
         let imported = self.joined(self.read(path, &self.drop)?, path, &mut used);
         self.require_groups_used(&used)?;
@@ -118,7 +118,7 @@ impl MatrixFlags {
     /// Reads several matrices. Each `--drop` and `--group` must apply to at least one.
     pub fn load_all(&self, paths: &[PathBuf]) -> anyhow::Result<Vec<Imported>> {
         if let [only] = paths {
-            return Ok(vec![self.load_other(only)?]);
+            return Ok(vec![self.load_one(only)?]);
         }
         let (mut all, mut dropped, mut used) = (Vec::new(), HashSet::new(), HashSet::new());
         for path in paths {
