@@ -134,14 +134,18 @@ def timed(command: list[str], folder: Path) -> float:
 
 def passing_tests(program: Path) -> list[str]:
     """Gives the arguments under which a peer's pytest passes. morphrank needs none."""
-    listed = output_of(["sh", "-c", ".venv/bin/python -B -m pytest -q -rf --tb=no -pno:cacheprovider -oaddopts= || true"], program)
+    listed = output_of(
+        ["sh", "-c", ".venv/bin/python -B -m pytest -q -rf --tb=no -pno:cacheprovider -oaddopts= || true"], program
+    )
     return [f"--deselect={it}" for it in sorted(set(re.findall(r"^FAILED ([^ \[]+)", listed, re.MULTILINE)))]
 
 
 def cosmic_ray(program: Path, source: str, arguments: list[str]) -> tuple[int, float]:
     """Gives the number of its mutants, and the seconds for each, from a seeded sample."""
     command = " ".join([".venv/bin/python -m pytest -x -q -o addopts=", *arguments])
-    settings = f'module-path = "{source}"\ntimeout = 10.0\nexcluded-modules = ["**/tests/*"]\ntest-command = "{command}"\n'
+    settings = (
+        f'module-path = "{source}"\ntimeout = 10.0\nexcluded-modules = ["**/tests/*"]\ntest-command = "{command}"\n'
+    )
     (program / "cosmic.toml").write_text(f'[cosmic-ray]\n{settings}[cosmic-ray.distributor]\nname = "local"\n')
     session = program.parent / "session.sqlite"
     output_of([".venv/bin/cosmic-ray", "init", "cosmic.toml", str(session)], program)
@@ -158,7 +162,9 @@ def cosmic_ray(program: Path, source: str, arguments: list[str]) -> tuple[int, f
 
 def mutmut(program: Path, source: str, arguments: list[str]) -> tuple[int, float]:
     selection = "".join(f"\n    {it}" for it in ["-o", "addopts=", *arguments])
-    (program / "setup.cfg").write_text(f"[mutmut]\nsource_paths = {source}\nalso_copy = .pytest.ini\ndo_not_mutate = */tests/*\npytest_add_cli_args ={selection}\n")
+    (program / "setup.cfg").write_text(
+        f"[mutmut]\nsource_paths = {source}\nalso_copy = .pytest.ini\ndo_not_mutate = */tests/*\npytest_add_cli_args ={selection}\n"
+    )
     seconds = timed([".venv/bin/mutmut", "run", "--max-children=1"], program)
     codes = [
         it
