@@ -49,6 +49,8 @@ pub struct Built {
     pub placements: Vec<Placement>,
     /// These mutants can matter only to the relations that reach this entry of a function.
     pub entries: HashMap<usize, u32>,
+    /// The relations that reach these sites are likeliest to kill these mutants, so they run first, site by site.
+    pub leads: HashMap<usize, Vec<u32>>,
     /// These switched mutants are turned on at this site, which comes before the one that they are placed at.
     pub switched_early: HashMap<usize, u32>,
     /// The unmutated run tells whether these switched mutants would ever give another value.

@@ -40,7 +40,7 @@ pub(crate) enum Stage {
 pub(crate) struct Job {
     pub index: usize,
     pub placement: Placement,
-    /// These are column numbers, cheapest first.
+    /// These are column numbers: those that the backend has a lead to, and then the cheapest first.
     pub reached: Vec<u32>,
     pub stage: Stage,
     /// These cells come from an earlier run, or from an earlier stage.
@@ -136,7 +136,14 @@ impl Table {
                 };
                 built.entries.get(&index).is_none_or(has)
             };
-            cheapest_first.iter().copied().filter(reaches).collect()
+            let leads = built.leads.get(&index).map_or(&[][..], Vec::as_slice);
+            let mut reached = Vec::from_iter(cheapest_first.iter().copied().filter(reaches));
+            reached.sort_by_cached_key(|&number| {
+                let reach = &self.columns[number as usize].unmutated.reach;
+                let is_missed = |site: &&u32| reach.binary_search(site).is_err();
+                leads.iter().take_while(is_missed).count()
+            });
+            reached
         };
         let job = |index: usize| Job {
             index,

@@ -21,6 +21,10 @@ impl Server {
         self
     }
 
+    pub fn nested(self, _: bool) -> Self {
+        self
+    }
+
     pub fn has_kept_its_folder(&self) -> bool {
         match *self {}
     }

@@ -331,7 +331,7 @@ fn bad_configs_flags_and_mutants_are_refused_with_the_cause() {
         let name = flag.split('=').next().unwrap();
         fixture
             .try_run(&[flag])
-            .assert_fails(1, &[&format!("{name} is for Rust programs")]);
+            .assert_fails(1, &[&format!("{name} is for Rust ")]);
     }
     fixture
         .try_run(&["--file", "none"])

@@ -29,6 +29,8 @@ pub(super) struct Collection {
     pub tests: Vec<(String, u32)>,
     /// It completes "collecting the tests", and says why no fork is safe.
     pub obstacle: Option<String>,
+    /// The interpreter is a fork of one that has started pytest, and that can collect again.
+    pub is_branch: bool,
 }
 
 /// This is what the runner leaves in `Slot::case`.

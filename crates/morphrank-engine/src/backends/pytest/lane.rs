@@ -40,6 +40,8 @@ pub(super) struct Session {
 pub(super) struct Lane<'a> {
     /// They are all of one version. They come first, so that they end before their files go.
     sessions: Vec<Session>,
+    /// This server of an earlier version can collect again. It comes with whether it is confined.
+    spare: Option<(Server, bool)>,
     version: Version,
     copy: ProgramCopy<'a>,
     slot: SharedSlot,
@@ -65,6 +67,7 @@ impl<'a> Lane<'a> {
         );
         Ok(Self {
             sessions: Vec::new(),
+            spare: None,
             version: Version {
                 mutant: None,
                 has_probes: false,
@@ -83,8 +86,14 @@ impl<'a> Lane<'a> {
         version: Version,
         is_confined: bool,
     ) -> Result<&mut Session> {
-        if std::mem::replace(&mut self.version, version) != version {
-            self.sessions.clear();
+        let earlier = std::mem::replace(&mut self.version, version);
+        if earlier != version {
+            let spare = |it: Session| {
+                it.collection.ok().filter(|it| it.is_branch)?;
+                it.server.zip(Some(it.is_confined))
+            };
+            let spare = self.sessions.drain(..).find_map(spare);
+            self.spare = spare.filter(|_| earlier.has_probes == version.has_probes);
         }
         let at = self
             .sessions
@@ -114,7 +123,7 @@ impl<'a> Lane<'a> {
         self.prepare(setup, Start::Original, self.version, setup.options.seed)?;
         self.set_request(None, Limits::of_time(Duration::ZERO, limit), is_confined)?;
         let (mut server, ran) = match setup.forks {
-            true => self.start_server(setup)?,
+            true => self.start_server(setup, is_confined)?,
             false => (None, self.spawn(setup)?),
         };
         let (execution, early) = self.results(setup, ran, Recording::AllSites)?;
@@ -129,7 +138,9 @@ impl<'a> Lane<'a> {
                     .values_mut()
                     .chain(collection.tests.iter_mut().map(|it| &mut it.0))
                     .for_each(|it| *it = self.shortened(it));
-                server = server.filter(|_| collection.obstacle.is_none());
+                server = server
+                    .filter(|_| collection.obstacle.is_none())
+                    .map(|it| it.nested(collection.is_branch));
                 setup
                     .usual_collection
                     .get_or_init(|| (execution.fuel, execution.times.wall));
@@ -147,9 +158,20 @@ impl<'a> Lane<'a> {
         })
     }
 
-    fn start_server(&mut self, setup: &Setup<'_>) -> Result<(Option<Server>, Ran)> {
-        let command = setup.command(&self.copy, &self.folder.join("request.json"), true)?;
-        let Some(mut server) = Server::start(command, &self.slot, KEPT_OUTPUT_BYTES)? else {
+    fn start_server(
+        &mut self,
+        setup: &Setup<'_>,
+        is_confined: bool,
+    ) -> Result<(Option<Server>, Ran)> {
+        let is_usable = |it: &(Server, bool)| it.1 == is_confined && it.0.is_in(&self.copy.root);
+        let started = match self.spare.take().filter(is_usable) {
+            Some((server, _)) => Some(server),
+            None => {
+                let command = setup.command(&self.copy, &self.folder.join("request.json"), true)?;
+                Server::start(command, &self.slot, KEPT_OUTPUT_BYTES)?
+            }
+        };
+        let Some(mut server) = started else {
             self.slot.require_confinement()?;
             // A process of its own tells why.
             return Ok((None, self.spawn(setup)?));

@@ -9,6 +9,7 @@ mod interpreter;
 mod job;
 mod lane;
 pub(crate) mod layout;
+mod leads;
 pub(crate) mod program;
 mod setup;
 mod sites;
@@ -191,7 +192,7 @@ impl Backend for PytestBackend<'_> {
         let setup = &self.setup;
         let placements = setup.sites.placements(
             setup.program,
-            &collection,
+            (&collection.tests, &collection.syntax_errors),
             has_probes.then_some(&self.early),
         );
         let count = |test: fn(&&Placement) -> bool| placements.iter().filter(test).count();
@@ -211,6 +212,7 @@ impl Backend for PytestBackend<'_> {
             .map(|it| format!("this Python refuses a file, so its mutants are unviable: {it}"));
         let warnings = Vec::from_iter(slow.inspect(|it| log::warn!("{it}")).chain(refused));
         Ok(Built {
+            leads: leads::leads(setup.program, &setup.sites, &placements),
             placements,
             warnings,
             has_probes,

@@ -35,13 +35,14 @@ from itertools import chain, repeat
 from operator import length_hint
 from os import _exit
 from pathlib import Path
-from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
+from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType, ModuleType
 from typing import Any, NoReturn
 
 Json = dict[str, Any]
 Replacements = list[tuple[FunctionType, CodeType]]
 
-PASSED, SKIPPED, VIOLATION, PANIC, MEMORY, GONE, BROKEN, REJECTED = range(1, 9)
+PASSED, SKIPPED, VIOLATION, PANIC, MEMORY, GONE, BROKEN, REJECTED, RETIRED = range(1, 10)
+PR_SET_CHILD_SUBREAPER = 36
 # A loop turn or a call takes about as long as this many do in a debug build of Rust.
 FUEL_PER_TURN = 40
 FUEL_PER_TEST = 4000
@@ -78,6 +79,9 @@ class Slot:
     def __setitem__(self, name: str, value: int) -> None:
         form, at = self.fields[name]
         form.pack_into(self.memory, at, value)
+
+    def column(self) -> str:
+        return bytes(self.text).partition(b"\0")[0].decode()
 
     def mark(self, sites: Iterable[int]) -> None:
         for site in sites:
@@ -121,6 +125,10 @@ class Fuel:
         return self.portion
 
 
+def modules() -> list[ModuleType]:
+    return [it for it in sys.modules.values() if type(it) is ModuleType]
+
+
 def codes_in(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
@@ -128,11 +136,14 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
             yield from codes_in(constant)
 
 
-def statement(text: str, beside: ast.stmt) -> ast.stmt:
-    made = ast.parse(text).body[0]
-    for node in ast.walk(made):
-        ast.copy_location(node, beside)
-    return made
+def probe(site: int | None, beside: ast.stmt) -> ast.stmt:
+    """Makes a statement that marks the site as reached, or without one burns fuel."""
+    place: Json = {it: getattr(beside, it) for it in ("lineno", "col_offset", "end_lineno", "end_col_offset")}
+    name = ast.Name("__morphrank_tick__" if site is None else "__morphrank_reach__", ast.Load(), **place)
+    if site is None:
+        return ast.Expr(ast.Call(name, [], [], **place), **place)
+    mark = ast.Subscript(name, ast.Constant(site, **place), ast.Store(), **place)
+    return ast.Assign([mark], ast.Constant(1, **place), **place)
 
 
 class Probes:
@@ -142,11 +153,12 @@ class Probes:
         self.functions, self.statements = functions, statements
 
     def add(self, node: Any, entry: int | None = None) -> None:
-        texts, start = ["__morphrank_tick__()"], 0
+        sites: list[int | None] = [None]
+        start = 0
         if isinstance(node, FUNCTIONS):
             # A nested function counts as a part of the outermost one.
             entry = self.functions.pop(node.lineno, entry)
-            texts += [] if entry is None else [f"__morphrank_reach__[{entry}] = 1"]
+            sites += [] if entry is None else [entry]
             start = int(ast.get_docstring(node, clean=False) is not None)
         for clause in getattr(node, "handlers", getattr(node, "cases", [])):
             self.add(clause, entry)
@@ -154,9 +166,9 @@ class Probes:
             for at, inner in reversed(list(enumerate(block))):
                 self.add(inner, entry)
                 if (site := self.statements.pop((inner.lineno, inner.col_offset), None)) is not None:
-                    block.insert(at, statement(f"__morphrank_reach__[{site}] = 1", inner))
+                    block.insert(at, probe(site, inner))
         if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.For, ast.AsyncFor, ast.While)):
-            node.body[start:start] = [statement(it, node.body[0]) for it in texts]
+            node.body[start:start] = [probe(it, node.body[0]) for it in sites]
 
 
 class Program:
@@ -166,6 +178,7 @@ class Program:
         self.job, self.slot, self.tree, self.mutant = job, slot, os.getcwd(), request["mutant"]
         self.files = {self.whole(it["path"]): it for it in job["files"] if request["has_probes"]}
         self.loaded: dict[int, CodeType] = {}
+        self.codes: dict[str, CodeType] = {}
         self.live: dict[str, list[FunctionType]] = {}
         self.plain_get_code, self.usual_caches = SourceFileLoader.get_code, sys.pycache_prefix
 
@@ -211,7 +224,7 @@ class Program:
             # This loader rewrites the code, as type checkers do, so the file gets no probes.
             self.mark_file(path)
         elif path in self.files:
-            code = self.compiled(path)
+            code = self.codes.pop(path, None) or self.compiled(path)
             self.loaded.update((id(it), it) for it in codes_in(code))
             self.show_source(path)
             return code
@@ -245,6 +258,9 @@ class Program:
         edited, added = self.mutant["line"], self.mutant["added_lines"]
         return Probes({line + (added if line > edited else 0): it for line, it in file["functions"]}, {})
 
+    def is_imported(self) -> bool:
+        return any(str(vars(it).get("__file__")).startswith(self.tree) for it in modules())
+
     def compiled(self, path: str) -> CodeType:
         cache = Path(self.job["caches"], *Path(path + ".probed").parts[1:])
         code: CodeType
@@ -273,7 +289,8 @@ class Program:
         for name in names:
             try:
                 if (path := self.whole(name)) in self.files:
-                    self.compiled(path)
+                    code = self.compiled(path)
+                    self.codes.update({path: code} if self.is_edited(path) else {})
                 else:
                     compile(Path(path).read_bytes(), path, "exec", dont_inherit=True)
             except SyntaxError as error:
@@ -390,6 +407,14 @@ def open_files() -> dict[int, os.stat_result]:
     return files
 
 
+def exit_as(status: int) -> NoReturn:
+    if os.WIFSIGNALED(status):
+        with suppress(OSError):
+            signal.signal(os.WTERMSIG(status), signal.SIG_DFL)
+        os.kill(os.getpid(), os.WTERMSIG(status))
+    _exit(os.WEXITSTATUS(status))
+
+
 def children() -> list[int]:
     with suppress(OSError):
         return [int(it) for it in Path("/proc/thread-self/children").read_bytes().split()]
@@ -405,8 +430,34 @@ class Server:
         os.close(nothing)
         self.own_files = {it.st_ino for it in open_files().values()}
         self.places: dict[int, tuple[int, bool]] = {}
+        self.is_branch = False
         self.await_request()
-        signal.setitimer(signal.ITIMER_REAL, slot["wall_millis_limit"] / 1e3)
+        self.limit_collection()
+
+    def limit_collection(self) -> None:
+        signal.setitimer(signal.ITIMER_REAL, self.slot["wall_millis_limit"] / 1e3)
+
+    def branch(self) -> bool:
+        """Keeps this process as it is, and goes on in a fork of it for each collection. Gives false if it cannot."""
+        try:
+            prctl = importlib.import_module("ctypes").CDLL(None).prctl
+        except (ImportError, OSError, AttributeError):
+            return False
+        self.is_branch, state = self.obstacle("") is None and not self.places, random.getstate()
+        if self.is_branch:
+            gc.freeze()
+        while self.is_branch and (child := os.fork()):
+            while (ended := os.wait())[0] != child:
+                pass
+            self.end_descendants()
+            if self.slot["ending"] != RETIRED:
+                exit_as(ended[1])
+            self.slot["ending"] = 0
+        # A fork adopts no orphans, and `random` seeds itself anew in it.
+        prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        random.setstate(state)
+        self.limit_collection()
+        return True
 
     def await_request(self) -> None:
         with suppress(OSError):
@@ -511,14 +562,28 @@ class Plugin:
             sys.addaudithook(self.program.note_reader)
         self.note_fixed_ports()
         self.lead_children_to_the_copy()
-        self.syntax_errors = self.program.syntax_errors(self.request["checked_files"])
-        if self.program.mutant and self.syntax_errors:
-            self.slot.end(REJECTED, *self.syntax_errors.values())
+        self.check_syntax()
         pytest = importlib.import_module("pytest")
         pytest.hookimpl(hookwrapper=True)(Plugin.pytest_load_initial_conftests)
         pytest.hookimpl(tryfirst=True)(Plugin.pytest_runtestloop)
         sys.argv[:] = ["pytest", f"--rootdir={self.program.tree}", *self.job["arguments"]]
         return int(pytest.main(sys.argv[1:], plugins=[self]))
+
+    def check_syntax(self) -> None:
+        self.syntax_errors = self.program.syntax_errors(self.request["checked_files"])
+        if self.program.mutant and self.syntax_errors:
+            self.slot.end(REJECTED, *self.syntax_errors.values())
+
+    def branch(self, server: Server) -> None:
+        """Starts pytest and its plugins only once for all versions, unless they have imported the program."""
+        if self.program.is_imported() or not server.branch():
+            return
+        request = json.loads(self.request_file.read_bytes())
+        self.fuel = Fuel(self.slot, request["import_fuel"], 0)
+        if request != self.request:
+            self.request, self.program.mutant, self.program.codes = request, request["mutant"], {}
+            sys.dont_write_bytecode = request["mutant"] is not None
+            self.check_syntax()
 
     def note_fixed_ports(self) -> None:
         def bind(own: socket.socket, address: Any) -> None:
@@ -545,6 +610,8 @@ class Plugin:
 
     def pytest_load_initial_conftests(self, early_config: Any, args: list[str]) -> Iterator[None]:
         """Turns off what the project's options ask for only to measure, to cut short or to share out a whole run."""
+        if self.server:
+            self.branch(self.server)
         early_config.known_args_namespace.cov_source = []
         args[:] = [it for it in args if it not in ("-x", "--exitfirst")]
         args += ["--maxfail=0", *(["--numprocesses=0"] if early_config.pluginmanager.hasplugin("xdist") else [])]
@@ -625,6 +692,7 @@ class Plugin:
             "syntax_errors": self.syntax_errors,
             "tests": list(self.tests),
             "obstacle": self.server and self.server.obstacle(log_file or ""),
+            "is_branch": bool(self.server and self.server.is_branch),
         }
         Path(self.request["reply"]).write_bytes(json.dumps(collection, ensure_ascii=False).encode(errors="replace"))
         self.slot["fuel"] = self.fuel.used()
@@ -634,14 +702,15 @@ class Plugin:
         """Returns in each cell, with the code that its functions must get."""
         folder, first_mutant = os.getcwd(), self.program.mutant
         replacements: Replacements = []
-        # Whatever is worked out here spares each cell the copying of some pages.
-        for first, *_ in self.columns.values():
-            with suppress(Exception):
-                _ = first.location
         # The collector would otherwise make each cell copy the pages of all these objects.
         gc.freeze()
         while True:
             server.await_request()
+            if self.slot["collects"]:
+                self.slot.end(RETIRED)
+            # Whatever is worked out here spares each cell the copying of some pages.
+            with suppress(Exception):
+                _ = [it.location for it in self.columns[self.slot.column()]]
             try:
                 if self.slot["request"] != self.request["number"]:
                     request = json.loads(self.request_file.read_bytes())
@@ -657,7 +726,7 @@ class Plugin:
                 return replacements
 
     def run(self, replacements: Replacements) -> NoReturn:
-        name = bytes(self.slot.text).partition(b"\0")[0].decode()
+        name = self.slot.column()
         if not self.server:
             self.slot.reach[:] = bytes(len(self.slot.reach))
         for function, code in replacements:

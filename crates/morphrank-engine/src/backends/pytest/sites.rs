@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
-use super::job::Collection;
 use super::program::PythonProgram;
 use crate::backend::Placement;
 
@@ -67,15 +66,14 @@ impl Sites {
     pub fn placements(
         &self,
         program: &PythonProgram,
-        collection: &Collection,
+        (tests, syntax_errors): (&[(String, u32)], &BTreeMap<String, String>),
         early: Option<&[u32]>,
     ) -> Vec<Placement> {
-        let tests =
-            HashSet::<_>::from_iter(collection.tests.iter().map(|(path, line)| (path, *line)));
+        let tests = HashSet::<_>::from_iter(tests.iter().map(|(path, line)| (path, *line)));
         let place = |(number, &site): (usize, &u32)| {
             let (module, mutation) = program.mutation(number);
             let first_line = mutation.function.map(|it| module.functions[it].first_line);
-            match (collection.syntax_errors.get(&module.path), early) {
+            match (syntax_errors.get(&module.path), early) {
                 (Some(error), _) => {
                     Placement::Rejected(format!("this Python refuses the file as it is: {error}"))
                 }

@@ -57,3 +57,8 @@ pub(super) fn children(process: &Path) -> Option<Vec<PathBuf>> {
     }
     Some(all)
 }
+
+pub(super) fn first_child(process: u32) -> Option<u32> {
+    let children = children(&Path::new("/proc").join(process.to_string()))?;
+    children.first()?.file_name()?.to_str()?.parse().ok()
+}

@@ -17,7 +17,7 @@ use rustix::fs::OFlags;
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::deadlock::has_deadlocked_child;
-use super::family::extended;
+use super::family::{extended, first_child};
 use crate::Result;
 use crate::error::IoContext;
 use crate::process::unix::exit_of;
@@ -38,6 +38,7 @@ pub(crate) struct Server {
     /// The output's last line, which has not ended yet, starts here.
     line_start: usize,
     folder: Option<u64>,
+    is_nested: bool,
 }
 
 impl Server {
@@ -74,6 +75,7 @@ impl Server {
             shorten: None,
             line_start: 0,
             folder,
+            is_nested: false,
         };
         let deadline = Instant::now() + LONGEST_START;
         let greeted = server.await_reply(|| Instant::now() < deadline);
@@ -87,6 +89,12 @@ impl Server {
     /// It is for a server that runs one child, and keeps all its output.
     pub fn shortening(mut self, shorten: Option<Shortener>) -> Self {
         self.shorten = shorten;
+        self
+    }
+
+    /// A nested server leaves the forking of cells to its only child.
+    pub fn nested(mut self, is_nested: bool) -> Self {
+        self.is_nested = is_nested;
         self
     }
 
@@ -108,8 +116,13 @@ impl Server {
         slot.controls().restarts.store(0, Relaxed);
         let limit = Duration::from_millis(slot.wall_millis_limit.load(Relaxed));
         let (server, mut next_look, mut is_deadlocked) = (self.process.id(), PAUSES.0, false);
+        let is_nested = self.is_nested;
         let watch = || {
             if !is_deadlocked && started.elapsed() >= next_look {
+                let server = is_nested
+                    .then(|| first_child(server))
+                    .flatten()
+                    .unwrap_or(server);
                 is_deadlocked = ends_deadlocks && has_deadlocked_child(server);
                 let millis = match is_deadlocked {
                     true => 1,
