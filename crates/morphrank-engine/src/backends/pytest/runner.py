@@ -136,6 +136,13 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
             yield from codes_in(constant)
 
 
+def statement(text: str, beside: ast.stmt) -> ast.stmt:
+    made = ast.parse(text).body[0]
+    for node in ast.walk(made):
+        ast.copy_location(node, beside)
+    return made
+
+
 def probe(site: int | None, beside: ast.stmt) -> ast.stmt:
     """Makes a statement that marks the site as reached, or without one burns fuel."""
     place: Json = {it: getattr(beside, it) for it in ("lineno", "col_offset", "end_lineno", "end_col_offset")}

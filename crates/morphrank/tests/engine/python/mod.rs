@@ -1,6 +1,7 @@
 //! Python programs. The ignored tests use `$MORPHRANK_TEST_PYTHON`, or else `python3`.
 
 mod cells;
+mod collections;
 mod commands;
 mod libraries;
 mod setups;
