@@ -55,19 +55,27 @@ fn effect_in_path(path: &[String]) -> Option<&'static str> {
     steps.find_map(|(at, word)| effect_of(word, at + 1 < path.len() || path[0] == "std"))
 }
 
-/// Returns the names by which a module knows things with effects. `*` is a glob over such things.
-fn risky_names(module: &Module) -> HashMap<String, &'static str> {
+/// Each name has its effect, or none if it is a type of the module's own. `*` is a glob over things with effects.
+type Names = HashMap<String, Option<&'static str>>;
+
+fn risky_names(module: &Module) -> Names {
     let mut names = HashMap::new();
     for item in &module.items {
         match item {
             Item::Use(it) => {
                 let risky = imports(&it.tree).into_iter();
-                names.extend(risky.filter_map(|it| Some((it.name, effect_in_path(&it.path)?))));
+                names.extend(
+                    risky.filter_map(|it| Some((it.name, Some(effect_in_path(&it.path)?)))),
+                );
             }
             Item::ForeignMod(it) => names.extend(it.items.iter().filter_map(|it| match it {
-                ForeignItem::Fn(it) => Some((it.sig.ident.to_string(), FOREIGN)),
+                ForeignItem::Fn(it) => Some((it.sig.ident.to_string(), Some(FOREIGN))),
                 _ => None,
             })),
+            Item::Struct(syn::ItemStruct { ident, .. })
+            | Item::Enum(syn::ItemEnum { ident, .. }) => {
+                names.entry(ident.to_string()).or_default();
+            }
             _ => {}
         }
     }
@@ -82,13 +90,18 @@ struct Code {
     effect: Option<&'static str>,
 }
 
-fn read(words: &[String], owner: &str, risky: &HashMap<String, &'static str>) -> Code {
+fn read(words: &[String], owner: &str, risky: &Names) -> Code {
     let word = |at: usize| words.get(at).map_or("", String::as_str);
-    let (mut calls, mut effect) = (BTreeSet::new(), risky.get("*").copied());
+    let (mut calls, mut effect) = (BTreeSet::new(), risky.get("*").copied().flatten());
     for (at, own) in words.iter().enumerate() {
         let before = |steps: usize| word(at.wrapping_sub(steps));
         let is_prefix = word(at + 1) == ":" && word(at + 2) == ":";
-        effect = (effect.or(effect_of(own, is_prefix))).or(risky.get(own).copied());
+        let (known, is_in_path) = (risky.get(own), before(1) == ":" && before(2) == ":");
+        if known != Some(&None) || is_in_path {
+            effect = effect
+                .or(effect_of(own, is_prefix))
+                .or(known.copied().flatten());
+        }
         calls.insert(match (before(3), before(2), before(1)) {
             (_, _, ".") => format!(".{own}"),
             ("Self", ":", ":") => format!("{owner}::{own}"),

@@ -203,6 +203,7 @@ fn effects_are_seen_through_imports_calls_and_macros() {
             "macro_rules! log { ($s:expr) => { File::create($s) } }",
             "files",
         ),
+        ("std::path::Path::new(s)", "struct Path;", "files"),
         ("unlink(s)", "extern \"C\" { fn unlink(); }", "foreign"),
     ] {
         assert_skipped(
@@ -212,6 +213,12 @@ fn effects_are_seen_through_imports_calls_and_macros() {
     }
     assert_skipped("pub fn f(log_file: &str) -> u8 {}", "path");
     assert_skipped("pub fn f(p: impl AsRef<Path>) -> u8 {}", "impl AsRef<Path>");
+}
+
+#[test]
+fn a_type_of_the_crate_has_no_effect_by_its_name() {
+    let source = "enum Path { Up } pub fn f(n: u8) -> u8 { n + Path::Up as u8 }";
+    assert_eq!(found_in(source, &[]).functions.len(), 1);
 }
 
 #[test]

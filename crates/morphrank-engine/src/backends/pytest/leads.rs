@@ -38,9 +38,7 @@ pub(super) fn leads(
         let before = module.text[..span.start].split_inclusive('\n').rev();
         let lines = mutation.mutant.line.saturating_sub(mutation.statement.0) as usize + 1;
         let start = span.start - before.take(lines).map(str::len).sum::<usize>();
-        let around = [start..span.end]
-            .into_iter()
-            .chain(own.map(|it| it.0.body.clone()));
+        let around = std::iter::once(start..span.end).chain(own.map(|it| it.0.body.clone()));
         let named = around.flat_map(|it| words(&module.text[it]));
         let all = [sites.of_mutants[number]]
             .into_iter()
