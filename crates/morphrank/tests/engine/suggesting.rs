@@ -1,5 +1,6 @@
 //! `morphrank init` and `suggest`.
 
+use crate::setups::add_crate;
 use crate::support::{Fixture, Results, assert_contains, contents};
 
 /// Text as it was before its lines were wrapped.
@@ -208,4 +209,22 @@ fn suggesting_for_survivors_needs_a_run_and_refuses_flags_that_it_would_ignore()
     printed.assert_fails(1, &["--sample"]);
     let printed = fixture.morphrank(&["suggest", "--out", "../run"]);
     printed.assert_fails(1, &["--survivors"]);
+}
+
+#[test]
+fn a_dev_dependency_that_only_a_feature_names_is_not_built_for_the_search() {
+    let fixture = Fixture::empty();
+    let more = "[features]\nmore = ['broken/more']\n[dependencies]\nbroken = { version = '0.1', optional = true }\n\
+                [dev-dependencies]\nbroken = '0.1'\n[patch.crates-io]\nbroken.path = '../broken'\n";
+    add_crate(&fixture, ".", "fixture", more);
+    add_crate(&fixture, "../broken", "broken", "[features]\nmore = []\n");
+    fixture.write(
+        "../broken/src/lib.rs",
+        "compile_error!(\"a library is missing\");",
+    );
+    fixture.morphrank(&["init"]).succeeded();
+    assert_contains(&fixture.read("morphrank.toml"), "fixture::twice(x)");
+    fixture
+        .try_run(&[])
+        .assert_fails(4, &["a library is missing", "`cargo test --no-run`"]);
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::compiler::messages::Messages;
 use super::configuration::cargo_home;
+use super::harness::TEST_TARGET;
 use super::invocation::users_command;
 use super::program::Program;
 use super::program::batches::Batch;
@@ -37,9 +38,10 @@ pub(super) fn explain(
         }
     }
     let flags = batch.shown_flags();
+    let flags = Vec::from_iter(flags.split(' ').filter(|it| is_users(it))).join(" ");
     let command = match batch.is_of_doctests() {
         true => format!("cargo test {flags} -- --list"),
-        false => format!("cargo test --no-run {flags}"),
+        false => format!("cargo test --no-run {flags}").trim_end().to_owned(),
     };
     let is_generated = output.contains(&*scratch.target().to_string_lossy());
     let may_be_the_copy = messages.is_some_and(|it| {
@@ -66,6 +68,11 @@ pub(super) fn explain(
     }
 }
 
+/// Only the copy has the target of the declared relations.
+fn is_users(flag: &str) -> bool {
+    flag.strip_prefix("--test=") != Some(TEST_TARGET)
+}
+
 /// Tries the user's own command, but only where it can be kept from writing to their files.
 fn passes_for_user(program: &Program, scratch: &Scratch, batch: &Batch) -> bool {
     let try_it = || {
@@ -82,7 +89,7 @@ fn passes_for_user(program: &Program, scratch: &Scratch, batch: &Batch) -> bool 
         let mut command = users_command(program, scratch, &own.join("target"));
         command
             .args(["--no-run", "--locked"])
-            .args(batch.flags())
+            .args(batch.flags().into_iter().filter(|it| is_users(it)))
             .env("TMPDIR", &own);
         log::info!("the copy does not build, so the user's own command is tried");
         Some(run_once(command, &slot, 0).ok()?.0)

@@ -21,7 +21,7 @@ def third():
 const TESTS: &str = "\
 import numbers_of, random, os
 def test_drawn():
-    random.seed(int(os.environ['MORPHRANK_SEED']))
+    random.seed(random.Random(int(os.environ['MORPHRANK_SEED'])).getrandbits(128))
     assert numbers_of.DRAWN == random.random()
 def test_first(): assert numbers_of.first() == -1
 def test_second(): assert numbers_of.second() == -2

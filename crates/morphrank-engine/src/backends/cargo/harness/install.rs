@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cargo_metadata::Edition;
+use cargo_metadata::{Dependency, DependencyKind, Edition};
 use toml::{Table, Value};
 
 use super::{Harness, TEST_TARGET, generated_path};
@@ -36,21 +36,16 @@ pub(crate) fn write_library(folder: &Path, manifest: &str) -> Result<()> {
     write_if_changed(&folder.join("Cargo.toml"), manifest)
 }
 
-/// Keeps those that one of `texts` names, and those in a folder, which may turn features on.
-fn drop_dev_dependencies(table: &mut Table, texts: &[&str]) {
-    let is_named = |name: &str| {
-        texts
-            .iter()
-            .any(|it| it.contains(name) || it.contains(&name.replace('-', "_")))
-    };
+/// Keeps those that `is_needed` names, and those in a folder, which may turn features on.
+fn drop_dev_dependencies(table: &mut Table, is_needed: &dyn Fn(&str) -> bool) {
     for (key, value) in table.iter_mut() {
         match (key.as_str(), value) {
             ("dev-dependencies" | "dev_dependencies", Value::Table(all)) => {
-                all.retain(|name, it| is_named(name) || it.get("path").is_some());
+                all.retain(|name, it| is_needed(name) || it.get("path").is_some());
             }
             ("target", Value::Table(platforms)) => {
                 let tables = platforms.iter_mut().filter_map(|it| it.1.as_table_mut());
-                tables.for_each(|it| drop_dev_dependencies(it, texts));
+                tables.for_each(|it| drop_dev_dependencies(it, is_needed));
             }
             _ => {}
         }
@@ -76,7 +71,20 @@ impl Harness {
                 .get("features")
                 .map(Value::to_string)
                 .unwrap_or_default();
-            drop_dev_dependencies(&mut manifest, &[&generated.text, &features]);
+            // Cargo refuses a feature that names no dependency of any kind.
+            let is_needed = |name: &str| {
+                let is_regular = |it: &Dependency| {
+                    it.kind == DependencyKind::Normal
+                        && it.rename.as_ref().unwrap_or(&it.name) == name
+                };
+                let mut words = generated
+                    .text
+                    .split(|it: char| !it.is_alphanumeric() && it != '_');
+                let word = name.replace('-', "_");
+                words.any(|it| it == word)
+                    || features.contains(name) && !self.host.dependencies.iter().any(is_regular)
+            };
+            drop_dev_dependencies(&mut manifest, &is_needed);
         }
         self.add_dependencies(&mut manifest, config, scratch, &support);
         if self.files.contains_key(&None) {

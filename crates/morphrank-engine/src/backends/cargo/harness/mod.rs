@@ -23,7 +23,7 @@ use crate::config::relation::Subject;
 use crate::config::snippet::Snippet;
 use crate::{Error, Result};
 
-const TEST_TARGET: &str = "morphrank_relations";
+pub(super) const TEST_TARGET: &str = "morphrank_relations";
 
 pub(crate) struct Harness {
     /// The snippets see this package's dependencies.
