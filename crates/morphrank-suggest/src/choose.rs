@@ -11,14 +11,15 @@ use crate::written::Group;
 #[derive(Default)]
 pub(crate) struct Kills(pub BTreeMap<Key, BTreeSet<usize>>);
 
+fn key(column: &str) -> Option<Key> {
+    let (subject, candidate) = column.split_once(' ')?;
+    subject.parse().ok().zip(candidate.parse().ok())
+}
+
 impl Kills {
     /// Reads the kills of a run. A candidate that no mutant violates is left out, because it may be
     /// unable to fail.
     pub fn of(run: &Run) -> Self {
-        let key = |name: &str| {
-            let (subject, candidate) = name.split_once(' ')?;
-            subject.parse().ok().zip(candidate.parse().ok())
-        };
         let mut columns = vec![(BTreeSet::new(), false); run.relations.len()];
         for (at, row) in run.rows.iter().enumerate() {
             for cell in row.cells.iter().filter(|it| it.outcome.is_kill()) {
@@ -33,6 +34,20 @@ impl Kills {
                 .filter_map(|(it, (rows, _))| Some((key(&it.name)?, rows)))
                 .collect(),
         )
+    }
+
+    /// A sample has no mutant of many small functions. Each of those gets its first equation that
+    /// ran, with no kills.
+    pub fn add_unmeasured(&mut self, groups: &[Group], run: &Run) {
+        let functions = |key: &Key| &candidate(groups, *key).functions;
+        let mut tried = BTreeSet::from_iter(self.0.keys().flat_map(functions));
+        let ran = BTreeSet::from_iter(run.relations.iter().filter_map(|it| key(&it.name)));
+        for key in ran.iter().filter(|it| !candidate(groups, **it).is_loose) {
+            if functions(key).iter().any(|it| !tried.contains(it)) {
+                tried.extend(functions(key));
+                self.0.insert(*key, BTreeSet::new());
+            }
+        }
     }
 
     /// Returns, for each topic, a few candidates that kill all that its candidates kill.
@@ -116,6 +131,39 @@ mod tests {
         let rows = [vec![0, 1, 2], vec![0, 1], vec![1]].map(BTreeSet::from_iter);
         let kills = Kills((0..).map(|at| (0, at)).zip(rows).collect());
         assert_eq!(kills.chosen(&groups, false), [(0, 1), (0, 0)]);
+    }
+
+    #[test]
+    fn a_function_that_a_sample_misses_keeps_its_first_equation_that_ran() {
+        let candidate = |(function, is_loose): (&str, bool)| Candidate {
+            functions: BTreeSet::from([function.to_owned()]),
+            is_loose,
+            ..Candidate::default()
+        };
+        let all = [
+            ("f", false),
+            ("f", false),
+            ("g", true),
+            ("g", false),
+            ("g", false),
+            ("g", false),
+        ];
+        let groups = [Group::new(
+            String::new(),
+            Default::default(),
+            all.map(candidate).to_vec(),
+        )];
+        let column = |at| morphrank_matrix::Relation {
+            name: format!("0 {at}"),
+            ..Default::default()
+        };
+        let run = Run {
+            relations: [0, 1, 2, 4, 5].map(column).to_vec(),
+            ..Run::default()
+        };
+        let mut kills = Kills([((0, 1), [0].into())].into());
+        kills.add_unmeasured(&groups, &run);
+        assert_eq!(kills.chosen(&groups, true), [(0, 1), (0, 4)]);
     }
 
     #[test]

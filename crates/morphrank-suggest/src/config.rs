@@ -92,10 +92,12 @@ impl Config {
         config
     }
 
-    /// Writes a subject whose call is the code in `file`. The comment keeps a dev-dependency on
-    /// `serde_json` in the build.
-    pub fn for_operations(file: &Path) -> Self {
-        let call = quoted(&format!("/* serde_json */ include!({file:?})"));
+    /// Writes a subject whose call is `code`, which lies in `file`. The comment keeps the
+    /// dev-dependencies that it names in the build.
+    pub fn for_operations(file: &Path, code: &str) -> Self {
+        let crates = ["serde_json", "serde", "rand"].into_iter();
+        let crates = Vec::from_iter(crates.filter(|it| code.contains(&format!("{it}::"))));
+        let call = quoted(&format!("/* {} */ include!({file:?})", crates.join(" ")));
         let text = format!(
             "[[subject]]\nname = 'operations'\ninput = 'Just(())'\ncall = {call}\n\
              [[relation]]\nname = 'answer'\nsubject = 'operations'\nholds = 'true'"

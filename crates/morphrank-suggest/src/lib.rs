@@ -166,6 +166,9 @@ impl Suggester<'_> {
             (self.selection.sample).or(is_large.then_some((MAX_MUTANTS, self.options.seed)));
         let run = self.mutate(&subjects, keys, sample, &mut found.warnings)?;
         let mut kills = Kills::of(&run);
+        if sample.is_some() {
+            kills.add_unmeasured(&subjects, &run);
+        }
         let violated = Vec::from_iter(kills.0.keys().copied());
         let cases = is_large.then_some(RANKING_CASES);
         let confirming = cases.map_or(CONFIRMING_CASES, |it| CONFIRMING_FACTOR * it);

@@ -12,6 +12,10 @@ const BATCHES: [usize; 2] = [24, 400];
 const FIRST_SHORTEST: usize = 4;
 const MAX_STARTS: usize = 48;
 const MAX_SLOW_STARTS: usize = 3;
+/// One input in this many must give `Some`.
+const RAREST_SOME: usize = 20;
+/// A set that does better than this is not widened below it, since relations hold by chance on `None`.
+const RARE_SOME: usize = 8;
 
 pub(crate) struct Limits {
     pub widest: Domain,
@@ -23,12 +27,13 @@ pub(crate) struct Limits {
 }
 
 pub(crate) fn limits(probe: &mut Probe<'_>) -> Answer<Limits> {
-    let start = match start(probe)? {
+    let (start, rarity) = match start(probe)? {
         Ok(start) => start,
         Err(problem) => return Ok(Err(problem)),
     };
     probe.tighten_time_limit();
     let mut search = Search {
+        rarity,
         probe,
         domain: start,
         faults: Vec::new(),
@@ -61,7 +66,11 @@ pub(crate) fn sample(
     Ok(outputs.map(|outputs| inputs.into_iter().zip(outputs).collect()))
 }
 
-fn problem_in(probe: &mut Probe<'_>, domain: &Domain) -> Result<Option<Problem>, Error> {
+fn problem_in(
+    probe: &mut Probe<'_>,
+    domain: &Domain,
+    rarity: usize,
+) -> Result<Option<Problem>, Error> {
     let mut cases = Vec::new();
     for count in BATCHES {
         match sample(probe, domain, count)? {
@@ -70,7 +79,7 @@ fn problem_in(probe: &mut Probe<'_>, domain: &Domain) -> Result<Option<Problem>,
         }
     }
     let filled = cases.iter().filter(|it| !it.1.items().is_empty()).count();
-    if matches!(probe.function.output, Shape::Optional(_)) && filled * 20 < cases.len() {
+    if matches!(probe.function.output, Shape::Optional(_)) && filled * rarity < cases.len() {
         return Ok(Some(Problem::MostlyEmpty));
     }
     Ok((cases.iter().all(|it| it.1 == cases[0].1)).then_some(Problem::Constant))
@@ -113,11 +122,16 @@ fn starts(function: &Function) -> Vec<Domain> {
     starts
 }
 
-fn start(probe: &mut Probe<'_>) -> Answer<Domain> {
-    let (mut problems, mut unvarying) = (Vec::new(), None);
+/// Gives the set to begin with, and how rare `Some` may become.
+fn start(probe: &mut Probe<'_>) -> Answer<(Domain, usize)> {
+    let (mut problems, mut sparse, mut unvarying) = (Vec::new(), None, None);
+    let is_optional = matches!(probe.function.output, Shape::Optional(_));
     for domain in starts(probe.function) {
-        match problem_in(probe, &domain)? {
-            None => return Ok(Ok(domain)),
+        match problem_in(probe, &domain, RAREST_SOME)? {
+            None if is_optional && problem_in(probe, &domain, RARE_SOME)?.is_some() => {
+                sparse = sparse.or(Some(domain))
+            }
+            None => return Ok(Ok((domain, RARE_SOME))),
             // The function may do more on a wider set.
             Some(Problem::Constant | Problem::MostlyEmpty) if unvarying.is_none() => {
                 unvarying = Some(domain)
@@ -133,7 +147,8 @@ fn start(probe: &mut Probe<'_>) -> Answer<Domain> {
             break;
         }
     }
-    Ok(unvarying.ok_or_else(|| problems.swap_remove(0)))
+    let best = sparse.or(unvarying).map(|it| (it, RAREST_SOME));
+    Ok(best.ok_or_else(|| problems.swap_remove(0)))
 }
 
 /// Returns the problem, if any, that makes the function unfit for relations on the set that the
@@ -148,13 +163,15 @@ pub(crate) fn final_problem(
         Ok(outputs) if outputs[..once.len()] != outputs[once.len()..] => {
             Ok(Some(Problem::Unrepeatable))
         }
-        _ => problem_in(probe, domain),
+        _ => problem_in(probe, domain, RAREST_SOME),
     }
 }
 
 struct Search<'a, 'p> {
     probe: &'a mut Probe<'p>,
     domain: Domain,
+    /// One input in this many must give `Some`.
+    rarity: usize,
     /// This lists each problem, and the inputs that cause it.
     faults: Vec<(Problem, Vec<String>)>,
 }
@@ -181,10 +198,10 @@ impl Search<'_, '_> {
                 continue;
             }
             tried.push(code);
-            let mut problem = problem_in(self.probe, &changed)?;
+            let mut problem = problem_in(self.probe, &changed, self.rarity)?;
             // A change that harms nothing is taken, even if the outputs still hardly vary.
             if matches!(problem, Some(Problem::Constant | Problem::MostlyEmpty))
-                && problem_in(self.probe, &self.domain)?.is_some()
+                && problem_in(self.probe, &self.domain, RAREST_SOME)?.is_some()
             {
                 problem = None;
             }

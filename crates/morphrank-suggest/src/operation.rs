@@ -8,6 +8,9 @@ pub(crate) const UNWRAP: &str = "$?";
 /// This ends the word of an operation that tells whether a call gives a value.
 pub(crate) const SUCCEEDS: &str = "_succeeds";
 
+/// A template with this word seeds a random generator.
+pub(crate) const SEEDED: &str = "seed_from_u64";
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Role {
     /// It gives what a function returns.
@@ -74,6 +77,19 @@ pub(crate) fn fill(template: &str, arguments: &[String]) -> String {
         }
     }
     code
+}
+
+/// Removes brackets that enclose the whole of an expression.
+pub(crate) fn without_brackets(code: String) -> String {
+    let mut depth = 0;
+    let mut closes_all = |it: char| {
+        depth += i32::from(it == '(') - i32::from(it == ')');
+        depth == 0
+    };
+    match code.starts_with('(') && code.find(&mut closes_all) == Some(code.len() - 1) {
+        true => code[1..code.len() - 1].to_owned(),
+        false => code,
+    }
 }
 
 /// Holds all that the crates offer to laws.

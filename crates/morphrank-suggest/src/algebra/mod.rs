@@ -129,7 +129,7 @@ impl Suggester<'_> {
         let write = || fs::write(file, draft.borrow().text()).map_err(cannot_write);
         write()?;
         self.progress.phase("compiling the functions", None);
-        let program = self.open(&Config::for_operations(file), 1)?;
+        let program = self.open(&Config::for_operations(file, &draft.borrow().text()), 1)?;
         let mend = |errors| {
             let is_mended = draft.borrow_mut().mend(&errors);
             write().map(|()| is_mended)

@@ -8,10 +8,10 @@ use morphrank_harness::terms::Outcome;
 use super::column::Column;
 use super::law::{Claim, Law};
 use super::order::ordered;
-use super::term::{Term, drawn_code, without_brackets};
+use super::term::{Term, drawn_code};
 use super::theory::{MORE_CASES, Theory};
 use crate::laws::fitted;
-use crate::operation::{Role, UNWRAP};
+use crate::operation::{Role, UNWRAP, without_brackets};
 
 /// Only this many laws of a theory are checked, the most promising first.
 const MAX_CHECKED: usize = 300;

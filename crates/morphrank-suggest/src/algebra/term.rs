@@ -6,7 +6,7 @@ use morphrank_harness::data::Data;
 
 use super::span::literal;
 use super::table::{Call, Table, TypeId};
-use crate::operation::{Role, fill};
+use crate::operation::{Role, fill, without_brackets};
 
 /// These may be periods or centres of symmetry, whatever the code mentions.
 pub(super) const ANGLES: [(f64, &str); 3] = [(PI, "PI"), (TAU, "TAU"), (FRAC_PI_2, "FRAC_PI_2")];
@@ -51,19 +51,6 @@ fn call_code(call: &Call, arguments: &[String]) -> String {
     match first.and_then(|it| it.strip_suffix(" it }")) {
         Some(inner) => code.replacen(&format!("{{ let mut it = {};", arguments[0]), inner, 1),
         None => code,
-    }
-}
-
-/// Removes brackets that enclose the whole of an expression.
-pub(super) fn without_brackets(code: String) -> String {
-    let mut depth = 0;
-    let mut closes_all = |it: char| {
-        depth += i32::from(it == '(') - i32::from(it == ')');
-        depth == 0
-    };
-    match code.starts_with('(') && code.find(&mut closes_all) == Some(code.len() - 1) {
-        true => code[1..code.len() - 1].to_owned(),
-        false => code,
     }
 }
 

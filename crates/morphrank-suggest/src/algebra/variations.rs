@@ -4,7 +4,7 @@ use super::span::Width;
 use super::table::TypeId;
 use super::term::{ANGLES, Term};
 use super::theory::Theory;
-use crate::operation::Role;
+use crate::operation::{Role, SEEDED};
 
 /// A slope is measured over this distance, which is less than that between any two drawn numbers.
 pub(super) const STEP: f64 = 0.0002;
@@ -48,6 +48,10 @@ impl Theory<'_> {
         let (table, arguments) = (self.table, base.arguments());
         let call = &table.calls[base.call().expect("a base is a call")];
         let mut found = Vec::new();
+        // What one seed gives is an accident.
+        if call.template.contains(SEEDED) {
+            return found;
+        }
         for (at, argument) in arguments.iter().enumerate() {
             let id = self.type_of(argument);
             let alike = Vec::from_iter(

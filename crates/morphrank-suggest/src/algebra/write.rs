@@ -8,11 +8,11 @@ use super::formulas::NOT;
 use super::law::{Claim, Law};
 use super::source::{part, strategies};
 use super::span::Width;
-use super::term::{Term, without_brackets};
+use super::term::Term;
 use super::theory::Theory;
 use crate::explore::Candidate;
 use crate::function::Shape;
-use crate::operation::{UNWRAP, fill};
+use crate::operation::{UNWRAP, fill, without_brackets};
 use crate::written::Head;
 
 /// A law whose error stays below this is written with `close`.

@@ -10,15 +10,18 @@ use super::terms::{Measure, Term, Terms};
 use crate::expectation::agree;
 use crate::explore::LEAST_CHANGED;
 use crate::function::Shape;
+use crate::operation::without_brackets;
 
 /// A formula is fitted to this many cases, and judged by all.
-const FITTED_CASES: usize = 48;
+const FITTED_CASES: usize = 96;
 /// A formula may leave out sequences below this length, which are often special cases.
 const SHORT: f64 = 4.0;
 /// Values outside these sizes would make a fit imprecise.
 const SIZES: (f64, f64) = (1e-6, 1e7);
 const MAX_SUMMANDS: usize = 3;
-const MAX_FACTORS: usize = 4;
+const MAX_FACTORS: usize = 6;
+/// Sums and differences are made of this many of the numbers.
+const MAX_PAIRED: usize = 3;
 const MAX_DENOMINATOR: u8 = 12;
 /// Constants that depend on a length are fitted to at least this many lengths.
 const LEAST_LENGTHS: usize = 7;
@@ -86,6 +89,13 @@ impl Question<'_> {
         sum(target, &self.summands(), &usual, judge)
             .or_else(|| product(target, &self.factors(), &usual, judge))
             .or_else(|| {
+                let logarithm = target.map(String::new(), f64::ln);
+                let raised = |it: Term| judge(it.map(format!("f64::exp({})", it.code), f64::exp));
+                let has_logarithms = usual.iter().all(|&at| logarithm.values[at].is_finite());
+                (has_logarithms && self.terms.sizes.is_empty())
+                    .then(|| sum(&logarithm, &self.summands(), &usual, raised))?
+            })
+            .or_else(|| {
                 let (other, mut sizes) = (&self.other?.term, self.terms.sizes.iter());
                 sizes.find_map(|size| judge(linear_by_length(target, other, size, &usual)?))
             })
@@ -104,7 +114,13 @@ impl Question<'_> {
         match &sizes[..] {
             [only] => all.extend(self.terms.numbers.iter().map(|it| divided(it, only))),
             [a, b, ..] => all.extend([divided(a, b), divided(b, a)]),
-            [] => {}
+            [] => all.extend(self.terms.numbers.iter().flat_map(|it| {
+                [
+                    it.map(format!("{}.powi(2)", it.code), |it| it * it),
+                    it.map(format!("1.0 / {}", it.code), f64::recip),
+                    it.map(format!("{}.ln()", it.code), f64::ln),
+                ]
+            })),
         }
         all.extend(
             sizes
@@ -119,14 +135,21 @@ impl Question<'_> {
         let mut all = Vec::from_iter(self.variables().cloned());
         match &sizes[..] {
             [only] => all.extend(near(only, &NEAR_LENGTH)),
-            [] => all.extend(numbers.iter().flat_map(|it| near(it, &[-1.0, 1.0]))),
+            [] => all.extend(numbers.iter().flat_map(|it| near(it, &NEAR_NUMBER))),
             _ => all.extend(sizes.iter().flat_map(|it| near(it, &[0.0, -1.0, -2.0]))),
         }
         // With a sequence, the first two numbers are its extremes.
-        let compared = if sizes.is_empty() { MAX_FACTORS } else { 2 };
+        let compared = if sizes.is_empty() { MAX_PAIRED } else { 2 };
+        let first_pair = all.len();
         for (at, b) in numbers.iter().take(compared).enumerate() {
             let less = |a: &Term| b.zip(a, format!("({} - {})", b.code, a.code), |b, a| b - a);
+            let plus = |a: &Term| a.zip(b, format!("({} + {})", a.code, b.code), |a, b| a + b);
             all.extend(numbers[..at].iter().map(less));
+            all.extend(numbers[..at].iter().filter(|_| sizes.is_empty()).map(plus));
+        }
+        if sizes.is_empty() && numbers.len() == 2 {
+            let pairs = all[first_pair..].to_vec();
+            all.extend(pairs.iter().flat_map(|it| near(it, &NEAR_NUMBER[..4])));
         }
         all
     }
@@ -164,12 +187,15 @@ impl Question<'_> {
 
 /// Sample statistics and counts of pairs are made of these neighbours of a length.
 const NEAR_LENGTH: [f64; 5] = [0.0, -1.0, 1.0, -2.0, -3.0];
+/// Moments and counts are often made of these neighbours of an argument.
+const NEAR_NUMBER: [f64; 6] = [-1.0, 1.0, -2.0, 2.0, -3.0, -4.0];
 
 fn near(term: &Term, offsets: &[f64]) -> Vec<Term> {
     let shifted = |&offset: &f64| match offset {
         0.0 => term.clone(),
         _ => {
-            let code = format!("({} + {offset:?})", term.code).replace("+ -", "- ");
+            let inner = without_brackets(term.code.clone());
+            let code = format!("({inner} + {offset:?})").replace("+ -", "- ");
             term.map(code, |it| it + offset)
         }
     };
@@ -261,7 +287,7 @@ fn product<T>(
             .iter()
             .map(in_halves)
             .collect::<Option<Vec<_>>>()?;
-        let formula = written_product(constant.exp(), &powers, target.values.len())?;
+        let formula = written_product(constant.exp(), &powers, (target.values.len(), cases[0]))?;
         let is_negated = formula.values[cases[0]] * target.values[cases[0]] < 0.0;
         judge(match is_negated {
             true => formula.map(format!("-{}", formula.code), |it| -it),
@@ -272,8 +298,12 @@ fn product<T>(
     sparsest(&columns, &logarithms(target), MAX_FACTORS, accept)
 }
 
-/// Each power counts halves. Those that are odd share one square root.
-fn written_product(constant: f64, powers: &[(&Term, i32)], count: usize) -> Option<Term> {
+/// Each power counts halves. Those that are odd share one square root, which is real in the case `usual`.
+fn written_product(
+    constant: f64,
+    powers: &[(&Term, i32)],
+    (count, usual): (usize, usize),
+) -> Option<Term> {
     let (odd, even): (Vec<_>, Vec<_>) = powers.iter().copied().partition(|it| it.1 % 2 != 0);
     let one = || (1.0, "1.0".to_owned());
     let (outside, inside) = match simple(constant).filter(|it| it.0 != 0.0) {
@@ -295,9 +325,13 @@ fn written_product(constant: f64, powers: &[(&Term, i32)], count: usize) -> Opti
     };
     let without_one = |code: &str| code.strip_prefix("1.0 * ").unwrap_or(code).to_owned();
     let has_root = !odd.is_empty() || inside.0 != 1.0;
-    let (mut whole, root) = (quotient(outside, &even, 2), quotient(inside, &odd, 1));
+    let (mut whole, mut root) = (quotient(outside, &even, 2), quotient(inside, &odd, 1));
+    if root.values[usual] < 0.0 {
+        root = root.map(format!("-{}", without_one(&root.code)), |it| -it);
+    }
     if has_root {
-        let code = format!("{} * f64::sqrt({})", whole.code, without_one(&root.code));
+        let inner = without_brackets(without_one(&root.code));
+        let code = format!("{} * f64::sqrt({inner})", whole.code);
         whole = whole.zip(&root, code, |whole, root| whole * root.sqrt());
     }
     whole.code = without_one(&whole.code);

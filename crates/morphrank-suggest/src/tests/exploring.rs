@@ -173,3 +173,20 @@ fn a_search_finds_the_key_once_it_is_included_and_its_input_stays_sorted() {
         "(sorted(appended(x.0, x.1)), x.1)"
     );
 }
+
+#[test]
+fn inputs_are_not_widened_until_few_give_some() {
+    let scaled = |x: &Data| {
+        let [a, b, share] = reals(x)[..] else {
+            panic!("{x:?}")
+        };
+        let is_valid = a > 0.0 && b > 0.0 && (0.0..=1.0).contains(&share);
+        Ok(Data::List(Vec::from_iter(
+            is_valid.then_some(Data::Float(a * share + b)),
+        )))
+    };
+    let (input, found) = explored("(a: f64, b: f64, share: f64) -> Option<f64>", scaled).unwrap();
+    let widest = &found.sources[0][..300];
+    let filled = widest.iter().filter(|it| !it.1.items().is_empty()).count();
+    assert!(filled > 30, "{filled} of {input}");
+}

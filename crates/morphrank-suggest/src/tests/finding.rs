@@ -131,6 +131,15 @@ fn a_trait_function_without_self_names_its_type() {
 }
 
 #[test]
+fn a_random_generator_is_seeded_by_an_input_and_each_overload_is_named() {
+    let body = "for T { fn draw<R: rand::Rng + ?Sized>(&self, rng: &mut R) -> u8 {} }";
+    let source = format!("pub struct T; impl other::Draw<u8> {body} impl other::Draw<f64> {body}");
+    let seeded = "&mut { <rand::rngs::StdRng as rand::SeedableRng>::seed_from_u64($1) }";
+    let call = |it| format!("c::T u64: other::Draw::<{it}>::draw(&$0, {seeded})");
+    assert_eq!(operations(&source, "draw"), ["u8", "f64"].map(call));
+}
+
+#[test]
 fn generic_arguments_come_from_marker_types_and_examples() {
     let source = "
         pub trait Way {} pub struct Up; pub struct Down; impl Way for Up {} impl Way for Down {}

@@ -4,8 +4,8 @@ use morphrank_harness::data::Data;
 
 use super::exploring::{SERIES, function, mean, of_series, reals, variance};
 use crate::explore::explore;
-use crate::function::Function;
-use crate::laws::{Law, laws, variants, with_partner};
+use crate::function::{Function, Shape};
+use crate::laws::{Law, fitted, laws, variants, with_partner};
 use crate::probe::{Callee, Probe};
 
 const TEXTS: &str = "(a: &str, b: &str) -> usize";
@@ -136,4 +136,39 @@ fn optional_arguments_are_tried_as_all_none_and_as_all_some() {
         ["c::f(None, &x, None)", "c::f(Some(x.0), &x.1, Some(x.2))"]
     );
     assert!(variants(&function(SERIES)).is_empty());
+}
+
+#[test]
+fn a_getter_may_be_a_product_of_sums_or_a_sum_of_logarithms() {
+    let column =
+        |step: f64| Vec::from_iter((1..200).map(|it| (f64::from(it) * step).fract() * 0.9 + 0.05));
+    let (a, b) = (column(2f64.sqrt()), column(3f64.sqrt()));
+    type Getter = fn(f64, f64) -> f64;
+    let formula = |getter: Getter| {
+        let target = a.iter().zip(&b).map(|(a, b)| getter(*a, *b)).collect();
+        let numbers = [("a".to_owned(), a.clone()), ("b".to_owned(), b.clone())];
+        fitted(target, numbers.into_iter(), &Shape::Float("f64")).unwrap_or_default()
+    };
+    let expected: [(Getter, &str); 5] = [
+        (
+            |a, b| a * b / (a + b).powi(2) / (a + b + 1.0),
+            "close($0, a * b / (a + b).powi(2) / (a + b + 1.0))",
+        ),
+        (
+            |a, _| (2.0 - a) / (1.0 - a).sqrt(),
+            "close($0, -(a - 2.0) * f64::sqrt(-1.0 / (a - 1.0)))",
+        ),
+        (
+            |a, b| (a + b * b / 2.0).exp(),
+            "close($0, f64::exp(a + 0.5 * b.powi(2)))",
+        ),
+        (
+            |a, b| (a / b).ln() + 1.0,
+            "close($0, a.ln() + 1.0 - b.ln())",
+        ),
+        (|a, b| (a * b).sin(), ""),
+    ];
+    for (getter, code) in expected {
+        assert_eq!(formula(getter), code);
+    }
 }

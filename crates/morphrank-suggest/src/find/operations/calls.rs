@@ -254,8 +254,19 @@ impl<'a> Reader<'a> {
             .block
             .and_then(|it| Some((it.implements.as_ref()?, it.item.trait_.as_ref()?)));
         let call = |codes: &[String]| match (implemented, receiver) {
-            (Some((meaning, _)), Some(_)) => {
-                format!("{}::{own}({})", self.code(meaning), codes.join(", "))
+            (Some((meaning, written)), Some(_)) => {
+                // A type may have one trait for several numbers, which only the results tell apart.
+                let number = match type_arguments(written.0.segments.last())[..] {
+                    [only] if self.overloads(site, meaning) > 1 => arguments.names.owned(only),
+                    _ => None,
+                };
+                let number = number.filter(|it| it.is_number());
+                let number = number.map_or(String::new(), |it| format!("::<{it}>"));
+                format!(
+                    "{}{number}::{own}({})",
+                    self.code(meaning),
+                    codes.join(", ")
+                )
             }
             (Some((meaning, written)), None) => {
                 let open = vec!["_"; type_arguments(written.0.segments.last()).len()].join(", ");
@@ -286,6 +297,14 @@ impl<'a> Reader<'a> {
             all.insert(0, ("", Role::Change, vec![template]));
         }
         all
+    }
+
+    /// Counts how often the site's type implements a trait.
+    fn overloads(&self, site: Site<'_>, meaning: &Meaning) -> usize {
+        let blocks = site.owner.iter().flat_map(|it| self.blocks_of(&it.place));
+        blocks
+            .filter(|it| it.implements.as_ref() == Some(meaning))
+            .count()
     }
 
     /// Returns the path by which a test reaches a trait.

@@ -7,9 +7,12 @@ use super::instances::{Instance, type_arguments};
 use crate::find::names_a_place;
 use crate::find::scope::Meaning;
 use crate::find::types::{MAX_PARTS, Names, first_argument, last_segment};
+use crate::operation::SEEDED;
 
 /// An iterator whose items are not spelled out is tried with each of these.
 const ITEMS: [&str; GUESSES] = ["(u32, u32)", "f64", "i32", "(i32, i32)"];
+/// These traits of `rand` get a generator whose seed is an input.
+const RANDOM: [&str; 3] = ["Rng", "RngCore", "RngExt"];
 /// An open type parameter is filled in this many ways.
 pub(super) const GUESSES: usize = 4;
 
@@ -165,6 +168,13 @@ impl<'a> Arguments<'a> {
                 };
                 return format!("|{}| {result}", vec!["_"; it.inputs.len()].join(", "));
             }
+        }
+        if RANDOM
+            .iter()
+            .any(|it| named(it).is_some_and(|it| !self.is_own(it)))
+        {
+            let (kind, seed) = (["StdRng", "SmallRng"][self.guess % 2], self.take("u64"));
+            return format!("<rand::rngs::{kind} as rand::SeedableRng>::{SEEDED}({seed})");
         }
         if let Some(iterator) = named("Iterator") {
             let (item, method) = match first_argument(iterator) {
