@@ -9,6 +9,9 @@ use crate::{checkpoint_fuel, Slot, FUEL_SPENT};
 #[cfg(target_os = "linux")]
 const PROOF_SPACING: u64 = 8;
 
+/// A case with no limit on its fuel starts the clock anew as often as one with a limit can.
+const UNLIMITED_RESTARTS: u64 = 16;
+
 /// [`check`] is called once the fuel is above this.
 pub static NEXT_CHECK: AtomicU64 = AtomicU64::new(0);
 #[cfg(target_os = "linux")]
@@ -90,7 +93,9 @@ fn limit(slot: &Slot) -> u64 {
 fn next_restart(slot: &Slot, used: u64) -> u64 {
     let (controls, earlier) = (slot.controls(), EARLIER_CASES.load(Relaxed));
     let step = controls.fuel_per_restart.load(Relaxed);
-    if step == 0 {
+    // What runs with no limit on its fuel, such as the original on a shrunk input, must meet the clock.
+    let is_overdue = limit(slot) == u64::MAX && used / UNLIMITED_RESTARTS > step;
+    if step == 0 || is_overdue {
         return u64::MAX;
     }
     if earlier + used >= CLOCK_START.load(Relaxed) + step {

@@ -302,3 +302,25 @@ fn a_mutant_that_is_plainly_the_original_is_made_only_for_the_preset_of_cargo_mu
         assert_contains(&usual, other);
     }
 }
+
+#[test]
+fn an_original_that_hangs_on_a_shrunk_input_still_leaves_a_witness() {
+    let fixture = Fixture::library(
+        "pub fn twice(n: u32) -> u32 {
+             let mut turns = 0u64;
+             while n.leading_zeros().gt(&22) { turns = std::hint::black_box(turns.wrapping_add(1)); }
+             n * 2
+         }",
+    );
+    fixture.write(
+        "morphrank.toml",
+        "operators = 'binary'\ncases = 8\n\
+         [[subject]]\nname = 'twice'\ninput = '0..900_000_000u32'\ncall = 'fixture::twice(x)'\n\
+         [[relation]]\nname = 'even_or_odd'\nsubject = 'twice'\nholds = 'y < u32::MAX'",
+    );
+    fixture.run(&[]);
+    let found = fixture.survivors(&["../run"]);
+    let [input, original, mutant] =
+        witness(named(&found, "* with + in twice")).map(|it| it.parse::<u32>().unwrap());
+    assert_eq!([original, mutant], [input * 2, input + 2]);
+}
