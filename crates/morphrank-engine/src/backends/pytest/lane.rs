@@ -32,6 +32,8 @@ pub(super) struct Session {
     is_confined: bool,
     /// It is `None` where no fork is safe.
     server: Option<Server>,
+    /// The server can collect again, since nothing of this version can have got into it.
+    is_reusable: bool,
     pub collection: Result<Collection, Failure>,
     /// These sites were reached before any test ran. They are sorted.
     pub early: Vec<u32>,
@@ -89,8 +91,9 @@ impl<'a> Lane<'a> {
         let earlier = std::mem::replace(&mut self.version, version);
         if earlier != version {
             let spare = |it: Session| {
-                it.collection.ok().filter(|it| it.is_branch)?;
-                it.server.zip(Some(it.is_confined))
+                it.server
+                    .filter(|_| it.is_reusable)
+                    .zip(Some(it.is_confined))
             };
             let spare = self.sessions.drain(..).find_map(spare);
             self.spare = spare.filter(|_| earlier.has_probes == version.has_probes);
@@ -126,7 +129,10 @@ impl<'a> Lane<'a> {
             true => self.start_server(setup, is_confined)?,
             false => (None, self.spawn(setup)?),
         };
-        let (execution, early) = self.results(setup, ran, Recording::AllSites)?;
+        let opened = self.copy.take_opened();
+        // A plugin may have read a module as pytest started.
+        let has_read_none = self.copy.sees_opens() && opened.is_empty();
+        let (execution, early) = self.results(setup, ran, opened, Recording::AllSites)?;
         let collection = match execution.report {
             Some(Report::Passed) => {
                 let text = fs::read_to_string(&reply).cannot_use("read", &reply)?;
@@ -153,6 +159,7 @@ impl<'a> Lane<'a> {
         Ok(Session {
             is_confined,
             server,
+            is_reusable: has_read_none && collection.as_ref().is_ok_and(|it| it.is_branch),
             collection,
             early,
         })
@@ -250,7 +257,8 @@ impl<'a> Lane<'a> {
                 ran
             }
         };
-        let (execution, reach) = self.results(setup, ran, request.recording)?;
+        let opened = self.copy.take_opened();
+        let (execution, reach) = self.results(setup, ran, opened, request.recording)?;
         let attempt = Attempt {
             reach,
             ..execution.attempt(request.mutant.is_some())
@@ -324,20 +332,16 @@ impl<'a> Lane<'a> {
 
     /// Gives how a process ended, and what it reached. Whoever opens a module's file may run any of it.
     fn results(
-        &mut self,
+        &self,
         setup: &Setup<'_>,
         (exit, output, wall): Ran,
+        opened: Vec<usize>,
         recording: Recording,
     ) -> Result<(Execution, Vec<u32>)> {
         self.slot.require_confinement()?;
         let (slot, sites) = (&self.slot, &setup.sites);
         let mut reach = Vec::from_iter(slot.take_reach(sites.count).into_iter().map(|it| it.0));
-        reach.extend(
-            self.copy
-                .take_opened()
-                .into_iter()
-                .flat_map(|it| sites.files[it].all()),
-        );
+        reach.extend(opened.into_iter().flat_map(|it| sites.files[it].all()));
         reach
             .retain(|&it| recording == Recording::AllSites || (it as usize) < sites.function_count);
         reach.sort_unstable();

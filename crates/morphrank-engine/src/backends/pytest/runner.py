@@ -125,8 +125,13 @@ class Fuel:
         return self.portion
 
 
-def modules() -> list[ModuleType]:
-    return [it for it in sys.modules.values() if type(it) is ModuleType]
+def listing(folders: Iterable[str]) -> dict[str, tuple[int, int] | None]:
+    """Gives each path in the folders, and for a file its size and time."""
+    found: dict[str, tuple[int, int] | None] = {}
+    for parent, _, names in chain.from_iterable(map(os.walk, folders)):
+        files = {(path := os.path.join(parent, it)): os.lstat(path) for it in names}
+        found.update({parent: None, **{path: (it.st_size, it.st_mtime_ns) for path, it in files.items()}})
+    return found
 
 
 def codes_in(code: CodeType) -> Iterator[CodeType]:
@@ -186,6 +191,7 @@ class Program:
         self.files = {self.whole(it["path"]): it for it in job["files"] if request["has_probes"]}
         self.loaded: dict[int, CodeType] = {}
         self.codes: dict[str, CodeType] = {}
+        self.has_loaded = False
         self.live: dict[str, list[FunctionType]] = {}
         self.plain_get_code, self.usual_caches = SourceFileLoader.get_code, sys.pycache_prefix
 
@@ -227,6 +233,7 @@ class Program:
 
     def get_code(self, loader: SourceFileLoader, name: str) -> CodeType | None:
         path = os.path.abspath(loader.path)
+        self.has_loaded |= path.startswith(self.tree)
         if path in self.files and type(loader).source_to_code is not SourceFileLoader.source_to_code:
             # This loader rewrites the code, as type checkers do, so the file gets no probes.
             self.mark_file(path)
@@ -266,7 +273,10 @@ class Program:
         return Probes({line + (added if line > edited else 0): it for line, it in file["functions"]}, {})
 
     def is_imported(self) -> bool:
-        return any(str(vars(it).get("__file__")).startswith(self.tree) for it in modules())
+        modules = [it for it in sys.modules.values() if issubclass(type(it), ModuleType)]
+        # To ask a lazy module in the usual way would load it.
+        paths = [object.__getattribute__(it, "__dict__").get("__file__") for it in modules]
+        return self.has_loaded or any(str(it).startswith(self.tree) for it in paths)
 
     def compiled(self, path: str) -> CodeType:
         cache = Path(self.job["caches"], *Path(path + ".probed").parts[1:])
@@ -556,12 +566,17 @@ class Plugin:
         self.program = Program(job, self.request, self.slot)
         self.own_files = {self.program.whole(it) for it in job["program_files"]}
         self.fuel, self.entropy = Fuel(self.slot, self.request["import_fuel"], 0), Entropy(job["seed"])
+        self.private_folders = [os.environ["HOME"], os.environ["TMPDIR"]]
         self.columns: dict[str, list[Any]] = {}
         self.uncollected: dict[str, tuple[int, str]] = {}
         # These tests lie in the program's own files.
         self.tests: set[tuple[str, int]] = set()
         self.syntax_errors: dict[str, str] = {}
         self.has_run = self.has_failed = self.is_explained = False
+        self.files_at_start = self.files() if serves else {}
+
+    def files(self) -> object:
+        return listing([self.program.tree, *self.private_folders])
 
     def start(self) -> int:
         self.program.install()
@@ -582,8 +597,8 @@ class Plugin:
             self.slot.end(REJECTED, *self.syntax_errors.values())
 
     def branch(self, server: Server) -> None:
-        """Starts pytest and its plugins only once for all versions, unless they have imported the program."""
-        if self.program.is_imported() or not server.branch():
+        """Starts pytest and its plugins only once for all versions, unless they have loaded or written a file."""
+        if self.program.is_imported() or self.files_at_start != self.files() or not server.branch():
             return
         request = json.loads(self.request_file.read_bytes())
         self.fuel = Fuel(self.slot, request["import_fuel"], 0)

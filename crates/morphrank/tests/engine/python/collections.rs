@@ -49,6 +49,45 @@ fn each_collection_has_only_its_own_mutant_even_if_a_plugin_imports_the_program(
 
 #[test]
 #[ignore = "needs pytest"]
+fn what_an_installed_plugin_reads_or_writes_as_pytest_starts_is_made_anew_for_each_mutant() {
+    let program = "\
+import sys, types
+class Own(types.ModuleType): pass
+sys.modules[__name__].__class__ = Own
+FIRST = -1
+SECOND = -2
+UNUSED = -3
+";
+    let plugins = [
+        "import runpy\nVALUES = runpy.run_path('held.py')\n",
+        "import held\nVALUES = vars(held)\n",
+        "import tempfile\nFOLDER = tempfile.mkdtemp()\n",
+    ];
+    let tests = "\
+import os, held, outer
+def test():
+    os.listdir(getattr(outer, 'FOLDER', '.'))
+    values = getattr(outer, 'VALUES', vars(held))
+    assert (values['FIRST'], values['SECOND']) == (-1, -2)
+";
+    for plugin in plugins {
+        let fixture = project(&[
+            ("held.py", program),
+            ("test_held.py", tests),
+            ("../installed/outer.py", plugin),
+        ]);
+        let installed = fixture.path("../installed").display().to_string();
+        let fixture = fixture.with_variable("PYTHONPATH", &installed);
+        let results = fixture.run(&[&FLAGS[..], &["--", "-p", "outer"]].concat());
+        for name in ["FIRST", "SECOND"] {
+            results.assert_verdicts(name, &["delete - => killed: test_held.py::test violation"]);
+        }
+        results.assert_verdicts("UNUSED", &["delete - => survived"]);
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn the_tests_of_functions_that_name_a_mutated_variable_run_first() {
     let twice = format!("{TESTS}def test_all(): assert numbers_of.THIRD == -3\n");
     let fixture = project(&[("numbers_of.py", PROGRAM), ("test_numbers.py", &twice)]);
