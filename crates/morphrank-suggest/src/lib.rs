@@ -152,7 +152,7 @@ impl Suggester<'_> {
         let laws = algebra.groups.iter().flat_map(|it| &it.candidates);
         let with_laws = BTreeSet::from_iter(laws.flat_map(|it| &it.functions));
         (found.functions).retain(|it| !(it.takes_own_value && with_laws.contains(&it.path)));
-        let explored = self.explore(&mut found)?;
+        let explored = self.explore(&mut found, laws::explore_with_empty_inputs)?;
         let mut subjects =
             Vec::from_iter(explored.iter().map(Subject::group).chain(algebra.groups));
         Group::make_names_unique(&mut subjects);

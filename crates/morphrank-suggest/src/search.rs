@@ -10,11 +10,11 @@ use morphrank_matrix::Run;
 
 use crate::choose::Kills;
 use crate::config::{Config, Key, by_subject, candidate};
-use crate::explore::explore;
+use crate::explore::Explored;
 use crate::find::{Found, find, is_named};
 use crate::function::{Function, Skipped};
 use crate::inverse::round_trip;
-use crate::probe::Probe;
+use crate::probe::{Answer, Probe};
 use crate::written::Group;
 use crate::{Subject, Wanted};
 
@@ -112,7 +112,11 @@ impl Suggester<'_> {
     }
 
     /// Returns the functions that are defined on some inputs, with the relations that hold there.
-    pub(crate) fn explore(&self, found: &mut Found) -> Result<Vec<Subject>, Error> {
+    pub(crate) fn explore(
+        &self,
+        found: &mut Found,
+        explore: fn(&mut Probe<'_>) -> Answer<Explored>,
+    ) -> Result<Vec<Subject>, Error> {
         let results = self.probe(found, "trying functions", explore)?;
         let (mut subjects, mut undefined) = (Vec::new(), Vec::new());
         for (function, result) in found.functions.iter().cloned().zip(results) {

@@ -40,7 +40,9 @@ pub(super) fn first_argument(segment: &PathSegment) -> Option<&Type> {
     })
 }
 
-fn traits<'t>(bounds: impl IntoIterator<Item = &'t TypeParamBound>) -> Vec<&'t PathSegment> {
+pub(super) fn traits<'t>(
+    bounds: impl IntoIterator<Item = &'t TypeParamBound>,
+) -> Vec<&'t PathSegment> {
     let last = |bound: &'t TypeParamBound| match bound {
         TypeParamBound::Trait(it) => it.path.segments.last(),
         _ => None,

@@ -23,9 +23,9 @@ use crate::change::changes;
 use crate::domain::Domain;
 use crate::edit::Edit;
 use crate::expectation::{Case, agree};
-use crate::explore::{Candidate, Explored, LEAST_CHANGED, Sources, cases_of};
+use crate::explore::{Candidate, Explored, LEAST_CHANGED, Sources, cases_of, explore};
 use crate::function::{Function, Shape};
-use crate::probe::Probe;
+use crate::probe::{Answer, Probe};
 
 /// The output's change under these edits may depend on the input's length.
 const EDITS_WITH_FORMULAS: [Edit; 6] = [
@@ -76,6 +76,30 @@ pub(crate) fn fitted(
 
 /// Returns the laws of the probe's function alone.
 pub(crate) fn laws(probe: &mut Probe<'_>, explored: &Explored) -> Result<Vec<Law>, Error> {
+    on_each_domain(probe, explored, |search| {
+        search.of_outputs();
+        search.of_special_inputs("")?;
+        search.of_edits(&explored.candidates)?;
+        search.triangle()
+    })
+}
+
+/// Explores a function as `init` does, which also tries the laws in which one of several sequences
+/// is empty. Without them, a distance that is always 0 would obey all its relations.
+pub(crate) fn explore_with_empty_inputs(probe: &mut Probe<'_>) -> Answer<Explored> {
+    let mut found = explore(probe)?;
+    if let Ok(explored) = &mut found {
+        let laws = on_each_domain(probe, explored, |it| it.of_special_inputs("empty_in_"))?;
+        (explored.candidates).extend(laws.into_iter().map(|it| it.candidate));
+    }
+    Ok(found)
+}
+
+fn on_each_domain(
+    probe: &mut Probe<'_>,
+    explored: &Explored,
+    work: impl Fn(&mut Search<'_, '_>) -> Result<(), Error>,
+) -> Result<Vec<Law>, Error> {
     let domains = [&explored.limits.widest, &explored.limits.modest];
     let mut found = Vec::new();
     for (at, (sources, domain)) in explored.sources.iter().zip(domains).enumerate() {
@@ -90,10 +114,7 @@ pub(crate) fn laws(probe: &mut Probe<'_>, explored: &Explored) -> Result<Vec<Law
             is_narrow: at > 0,
             found: &mut found,
         };
-        search.of_outputs();
-        search.of_special_inputs()?;
-        search.of_edits(&explored.candidates)?;
-        search.triangle()?;
+        work(&mut search)?;
     }
     Ok(found)
 }
@@ -150,9 +171,13 @@ impl Search<'_, '_> {
         }
     }
 
-    fn of_special_inputs(&mut self) -> Result<(), Error> {
+    /// Tries those whose names start with `prefix`.
+    fn of_special_inputs(&mut self, prefix: &str) -> Result<(), Error> {
         let function = self.function;
-        for special in specials(function) {
+        for special in specials(function)
+            .into_iter()
+            .filter(|it| it.name.starts_with(prefix))
+        {
             let made = |(x, y): &(Vec<Data>, Data)| Some(((special.make)(x)?, y.clone()));
             let made: Sources = self.sources.iter().filter_map(made).collect();
             if made.len() < LEAST_CHANGED {

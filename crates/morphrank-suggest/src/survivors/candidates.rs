@@ -35,7 +35,7 @@ impl Suggester<'_> {
             .into_iter()
             .flat_map(with_variants)
             .collect();
-        let mut subjects = self.explore(&mut found)?;
+        let mut subjects = self.explore(&mut found, crate::explore::explore)?;
         let partners = Vec::from_iter((0..subjects.len()).map(|at| partners(&subjects, at)));
 
         // A probe calls one function, so a law of two is found where the second is called.

@@ -137,6 +137,9 @@ fn a_random_generator_is_seeded_by_an_input_and_each_overload_is_named() {
     let seeded = "&mut { <rand::rngs::StdRng as rand::SeedableRng>::seed_from_u64($1) }";
     let call = |it| format!("c::T u64: other::Draw::<{it}>::draw(&$0, {seeded})");
     assert_eq!(operations(&source, "draw"), ["u8", "f64"].map(call));
+    let source = "pub fn pick(rng: &mut dyn rand::RngCore, n: u8) -> u8 {}";
+    let call = format!("u64 u8: c::pick({}, $1)", seeded.replace("$1", "$0"));
+    assert_eq!(operations(source, "pick"), [call]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use morphrank_harness::data::Data;
 use super::exploring::{SERIES, function, mean, of_series, reals, variance};
 use crate::explore::explore;
 use crate::function::{Function, Shape};
-use crate::laws::{Law, fitted, laws, variants, with_partner};
+use crate::laws::{Law, explore_with_empty_inputs, fitted, laws, variants, with_partner};
 use crate::probe::{Callee, Probe};
 
 const TEXTS: &str = "(a: &str, b: &str) -> usize";
@@ -171,4 +171,17 @@ fn a_getter_may_be_a_product_of_sums_or_a_sum_of_logarithms() {
     for (getter, code) in expected {
         assert_eq!(formula(getter), code);
     }
+}
+
+#[test]
+fn init_learns_what_a_distance_to_the_empty_text_is() {
+    let mut distance = of_texts(|a, b| a.len().max(b.len()) - common_start(a, b));
+    let function = function(TEXTS);
+    let found = explore_with_empty_inputs(&mut Probe::new(&function, &mut distance, 1));
+    let all = found.unwrap().unwrap().candidates;
+    let law = all.iter().find(|it| it.name == "empty_in_1").unwrap();
+    assert_eq!(
+        law.holds,
+        "let n1 = length(x2.1).real(); close(y2.real(), n1)"
+    );
 }

@@ -61,8 +61,21 @@ impl Discovery<'_, '_> {
         let is_level = (is_shifted || self.is_far_fetched(term))
             && (!is_float && !self.is_bool(term) || is_float && [0.0, 1.0].contains(&value.abs()));
         let is_example = term.variables().next().is_none() && self.theory.own_type().is_none();
-        (value.abs() <= 4.0 && !is_level && !is_example && self.could_vary(term))
+        let is_accident = is_level || is_example || self.meets_a_stranger(term);
+        (value.abs() <= 4.0 && !is_accident && self.could_vary(term))
             .then_some((Claim::Constant(value), tolerance))
+    }
+
+    /// Returns whether a free function gets another's result and an unrelated value. If that gives a
+    /// constant, the two have merely not met yet, as in searching a product for a drawn number.
+    fn meets_a_stranger(&self, term: &Term) -> bool {
+        let (results, plain): (Vec<_>, Vec<_>) =
+            term.arguments().iter().partition(|it| it.call().is_some());
+        let known = Vec::from_iter(results.iter().flat_map(|it| it.variables()));
+        let mut others = plain.iter().flat_map(|it| it.variables());
+        self.theory.own_type().is_none()
+            && !known.is_empty()
+            && others.any(|it| !known.contains(&it))
     }
 
     fn equal(&self, term: &Term) -> Option<(Claim, f64)> {

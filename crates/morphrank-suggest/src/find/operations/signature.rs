@@ -6,7 +6,7 @@ use super::Reader;
 use super::instances::{Instance, type_arguments};
 use crate::find::names_a_place;
 use crate::find::scope::Meaning;
-use crate::find::types::{MAX_PARTS, Names, first_argument, last_segment};
+use crate::find::types::{MAX_PARTS, Names, first_argument, last_segment, traits};
 use crate::operation::SEEDED;
 
 /// An iterator whose items are not spelled out is tried with each of these.
@@ -136,6 +136,11 @@ impl<'a> Arguments<'a> {
         if let Type::Reference(it) = written {
             return self.lend(&it.elem, it.mutability.is_some());
         }
+        if let Type::TraitObject(it) = written
+            && let Some(code) = self.seeded(&traits(&it.bounds))
+        {
+            return code;
+        }
         if self.settled(written).is_none()
             && !self.is_owner(written)
             && let Some(bounds) = self.names.bounds(written)
@@ -156,6 +161,19 @@ impl<'a> Arguments<'a> {
         matches!(meaning, Meaning::Own(_))
     }
 
+    /// Gives a random generator, if the bounds ask for one.
+    fn seeded(&mut self, bounds: &[&PathSegment]) -> Option<String> {
+        let is_random = |it: &&&PathSegment| RANDOM.iter().any(|name| it.ident == name);
+        bounds
+            .iter()
+            .find(is_random)
+            .filter(|it| !self.is_own(it))?;
+        let (kind, seed) = (["StdRng", "SmallRng"][self.guess % 2], self.take("u64"));
+        Some(format!(
+            "<rand::rngs::{kind} as rand::SeedableRng>::{SEEDED}({seed})"
+        ))
+    }
+
     /// Fills in a type parameter that the caller may choose.
     fn open(&mut self, written: &'a Type, bounds: &[&'a PathSegment]) -> String {
         let named = |end: &str| bounds.iter().find(|it| it.ident.to_string().ends_with(end));
@@ -169,12 +187,8 @@ impl<'a> Arguments<'a> {
                 return format!("|{}| {result}", vec!["_"; it.inputs.len()].join(", "));
             }
         }
-        if RANDOM
-            .iter()
-            .any(|it| named(it).is_some_and(|it| !self.is_own(it)))
-        {
-            let (kind, seed) = (["StdRng", "SmallRng"][self.guess % 2], self.take("u64"));
-            return format!("<rand::rngs::{kind} as rand::SeedableRng>::{SEEDED}({seed})");
+        if let Some(code) = self.seeded(bounds) {
+            return code;
         }
         if let Some(iterator) = named("Iterator") {
             let (item, method) = match first_argument(iterator) {
