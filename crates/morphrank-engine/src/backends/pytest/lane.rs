@@ -1,5 +1,6 @@
 //! Starts the runner's processes in one copy of the program, and has them run cells.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
@@ -32,18 +33,25 @@ pub(super) struct Session {
     is_confined: bool,
     /// It is `None` where no fork is safe.
     server: Option<Server>,
-    /// The server can collect again, since nothing of this version can have got into it.
-    is_reusable: bool,
+    /// It is set if the server can collect again, and holds the modules that it may have read.
+    read_modules: Option<BTreeSet<usize>>,
     pub collection: Result<Collection, Failure>,
     /// These sites were reached before any test ran. They are sorted.
     pub early: Vec<u32>,
 }
 
+/// A spare is a server of an earlier version that can collect again.
+struct Spare {
+    server: Server,
+    is_confined: bool,
+    /// A plugin may have read these as pytest started, so it would not see their mutants.
+    read_modules: BTreeSet<usize>,
+}
+
 pub(super) struct Lane<'a> {
     /// They are all of one version. They come first, so that they end before their files go.
     sessions: Vec<Session>,
-    /// This server of an earlier version can collect again. It comes with whether it is confined.
-    spare: Option<(Server, bool)>,
+    spare: Option<Spare>,
     version: Version,
     copy: ProgramCopy<'a>,
     slot: SharedSlot,
@@ -90,13 +98,19 @@ impl<'a> Lane<'a> {
     ) -> Result<&mut Session> {
         let earlier = std::mem::replace(&mut self.version, version);
         if earlier != version {
-            let spare = |it: Session| {
-                it.server
-                    .filter(|_| it.is_reusable)
-                    .zip(Some(it.is_confined))
-            };
-            let spare = self.sessions.drain(..).find_map(spare);
-            self.spare = spare.filter(|_| earlier.has_probes == version.has_probes);
+            let spare = self.sessions.drain(..).find_map(|it| {
+                Some(Spare {
+                    server: it.server?,
+                    is_confined: it.is_confined,
+                    read_modules: it.read_modules?,
+                })
+            });
+            let mutants = [earlier.mutant, version.mutant].into_iter().flatten();
+            let edited = Vec::from_iter(mutants.map(|it| &setup.program.mutation(it).0.path));
+            let is_edited = |&module: &usize| edited.contains(&&setup.program.modules[module].path);
+            self.spare = spare.filter(|it| {
+                earlier.has_probes == version.has_probes && !it.read_modules.iter().any(is_edited)
+            });
         }
         let at = self
             .sessions
@@ -125,13 +139,17 @@ impl<'a> Lane<'a> {
         force_remove(&reply).cannot_use("remove", &reply)?;
         self.prepare(setup, Start::Original, self.version, setup.options.seed)?;
         self.set_request(None, Limits::of_time(Duration::ZERO, limit), is_confined)?;
+        let is_usable =
+            |it: &Spare| it.is_confined == is_confined && it.server.is_in(&self.copy.root);
+        let spare = self.spare.take().filter(is_usable);
+        let (spare, read_modules) = spare.map(|it| (it.server, it.read_modules)).unzip();
         let (mut server, ran) = match setup.forks {
-            true => self.start_server(setup, is_confined)?,
+            true => self.start_server(setup, spare)?,
             false => (None, self.spawn(setup)?),
         };
         let opened = self.copy.take_opened();
-        // A plugin may have read a module as pytest started.
-        let has_read_none = self.copy.sees_opens() && opened.is_empty();
+        let mut read_modules = read_modules.unwrap_or_default();
+        read_modules.extend(&opened);
         let (execution, early) = self.results(setup, ran, opened, Recording::AllSites)?;
         let collection = match execution.report {
             Some(Report::Passed) => {
@@ -156,10 +174,12 @@ impl<'a> Lane<'a> {
         };
         // The files of an earlier session are made anew by this one, which collects the same version.
         self.copy.remember_collection()?;
+        let is_reusable =
+            self.copy.sees_opens() && collection.as_ref().is_ok_and(|it| it.is_branch);
         Ok(Session {
             is_confined,
             server,
-            is_reusable: has_read_none && collection.as_ref().is_ok_and(|it| it.is_branch),
+            read_modules: is_reusable.then_some(read_modules),
             collection,
             early,
         })
@@ -168,11 +188,10 @@ impl<'a> Lane<'a> {
     fn start_server(
         &mut self,
         setup: &Setup<'_>,
-        is_confined: bool,
+        spare: Option<Server>,
     ) -> Result<(Option<Server>, Ran)> {
-        let is_usable = |it: &(Server, bool)| it.1 == is_confined && it.0.is_in(&self.copy.root);
-        let started = match self.spare.take().filter(is_usable) {
-            Some((server, _)) => Some(server),
+        let started = match spare {
+            Some(server) => Some(server),
             None => {
                 let command = setup.command(&self.copy, &self.folder.join("request.json"), true)?;
                 Server::start(command, &self.slot, KEPT_OUTPUT_BYTES)?
