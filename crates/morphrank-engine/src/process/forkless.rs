@@ -6,7 +6,7 @@ use std::process::Command;
 use super::{Exit, Ran, SharedSlot, Shortener};
 use crate::Result;
 
-pub(crate) enum Server {}
+pub(crate) struct Server(std::convert::Infallible);
 
 impl Server {
     pub fn start(_: Command, _: &SharedSlot, _output_limit: usize) -> Result<Option<Self>> {
@@ -14,7 +14,7 @@ impl Server {
     }
 
     pub fn is_in(&self, _: &Path) -> bool {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn shortening(self, _: Option<Shortener>) -> Self {
@@ -26,14 +26,14 @@ impl Server {
     }
 
     pub fn has_kept_its_folder(&self) -> bool {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn end(self) -> Result<Exit> {
-        match self {}
+        match self.0 {}
     }
 
     pub fn run(&mut self, _: &SharedSlot, _: bool) -> Result<Ran> {
-        match *self {}
+        match self.0 {}
     }
 }
