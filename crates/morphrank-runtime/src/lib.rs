@@ -73,8 +73,6 @@ pub use unix::apply_limits;
 pub use watch::{open, watch};
 #[cfg(all(windows, feature = "linked"))]
 use windows as system;
-#[cfg(all(windows, feature = "linked"))]
-use windows::apply_limits;
 
 /// These are this crate's files, by name.
 #[cfg(not(feature = "linked"))]

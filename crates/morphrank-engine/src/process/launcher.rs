@@ -3,13 +3,16 @@
 //! Only a process itself can set its limits, so morphrank's binary is started under the launcher's
 //! name, sets them, and then becomes the program.
 
-use std::convert::Infallible;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+#[cfg(unix)]
+use std::{convert::Infallible, ffi::OsString};
 use std::{env, fs};
 
-use super::system::{limited, link_binary, replace_process};
+#[cfg(unix)]
+use super::system::replace_process;
+use super::system::{limited, link_binary};
 use crate::Result;
 use crate::error::IoContext;
 
