@@ -7,9 +7,10 @@ use morphrank_matrix::details::RunDetails;
 use morphrank_matrix::{Run, RunInfo};
 
 use crate::Result;
-use crate::backend::{Backend, Description};
+use crate::backend::{Backend, Built, Description};
 use crate::config::options::Options;
 use crate::fill::assemble::{apply_decisions, assemble, details};
+use crate::fill::baseline::build_needed;
 use crate::fill::diagnose::{Diagnoses, diagnose};
 use crate::fill::draw::Draw;
 use crate::fill::fingerprint::{Fingerprint, leaves_code_alone, leaves_rows_alone};
@@ -62,15 +63,20 @@ pub fn run(
         );
     }
     progress.phase("building", None);
-    let built = &backend.build(progress)?;
-    let fingerprint = &fingerprint.with_late(&built.inputs);
-    let plan = RunPlan {
+    let unbuilt = RunPlan {
         description,
-        built,
-        fingerprint,
+        built: &Built::default(),
+        fingerprint: &fingerprint,
         options,
         store,
         progress,
+    };
+    let built = &build_needed(backend, unbuilt)?;
+    let fingerprint = &fingerprint.clone().with_late(&built.inputs);
+    let plan = RunPlan {
+        built,
+        fingerprint,
+        ..unbuilt
     };
     let draws = (0..options.repeats.max(1)).map(|number| Draw::begin(backend, plan, number));
     let mut draws: Vec<Draw<'_>> = draws.collect::<Result<_>>()?;

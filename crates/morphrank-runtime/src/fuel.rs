@@ -3,14 +3,11 @@
 
 use core::sync::atomic::{AtomicU64, AtomicU8, Ordering::Relaxed};
 
-use crate::{checkpoint_fuel, Slot, FUEL_SPENT};
+use crate::{checkpoint_fuel, Slot, FUEL_PARTS, FUEL_SPENT};
 
 /// Each proof of a hang is tried at this many times the fuel of the one before.
 #[cfg(target_os = "linux")]
 const PROOF_SPACING: u64 = 8;
-
-/// A case with no limit on its fuel starts the clock anew as often as one with a limit can.
-const UNLIMITED_RESTARTS: u64 = 16;
 
 /// [`check`] is called once the fuel is above this.
 pub static NEXT_CHECK: AtomicU64 = AtomicU64::new(0);
@@ -94,7 +91,7 @@ fn next_restart(slot: &Slot, used: u64) -> u64 {
     let (controls, earlier) = (slot.controls(), EARLIER_CASES.load(Relaxed));
     let step = controls.fuel_per_restart.load(Relaxed);
     // What runs with no limit on its fuel, such as the original on a shrunk input, must meet the clock.
-    let is_overdue = limit(slot) == u64::MAX && used / UNLIMITED_RESTARTS > step;
+    let is_overdue = limit(slot) == u64::MAX && used / u64::from(FUEL_PARTS) > step;
     if step == 0 || is_overdue {
         return u64::MAX;
     }

@@ -12,6 +12,10 @@ pub const NO_SITE: u32 = u32::MAX;
 /// This and [`PROVED_ENDLESS`] are the values of [`Slot::out_of_fuel`], apart from 0.
 pub const FUEL_SPENT: u32 = 1;
 pub const PROVED_ENDLESS: u32 = 2;
+/// The time limits start anew each time that a cell has burnt one such part of its fuel. It is
+/// internal to morphrank.
+#[doc(hidden)]
+pub const FUEL_PARTS: u32 = 16;
 
 /// Gives the fuel at which a run passes a checkpoint. They count from 1. It is internal to morphrank.
 #[doc(hidden)]

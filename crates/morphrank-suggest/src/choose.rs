@@ -39,15 +39,13 @@ impl Kills {
     /// A sample has no mutant of many small functions. Each of those gets its first equation that
     /// ran, with no kills.
     pub fn add_unmeasured(&mut self, groups: &[Group], run: &Run) {
-        let functions = |key: &Key| &candidate(groups, *key).functions;
-        let mut tried = BTreeSet::from_iter(self.0.keys().flat_map(functions));
         let ran = BTreeSet::from_iter(run.relations.iter().filter_map(|it| key(&it.name)));
-        for key in ran.iter().filter(|it| !candidate(groups, **it).is_loose) {
-            if functions(key).iter().any(|it| !tried.contains(it)) {
-                tried.extend(functions(key));
-                self.0.insert(*key, BTreeSet::new());
-            }
-        }
+        let exact = ran
+            .into_iter()
+            .filter(|it| !candidate(groups, *it).is_loose);
+        let added = for_other_functions(groups, self.0.keys(), exact);
+        self.0
+            .extend(added.into_iter().map(|it| (it, BTreeSet::new())));
     }
 
     /// Returns, for each topic, a few candidates that kill all that its candidates kill.
@@ -69,13 +67,8 @@ impl Kills {
             let loose = self.cover_beyond(&self.killed_by(&exact), loose);
             chosen.extend(exact.into_iter().chain(loose));
         }
-        let functions = |key: &Key| &candidate(groups, *key).functions;
-        let mut tried = BTreeSet::from_iter(chosen.iter().flat_map(functions));
-        for key in keys.iter().filter(|_| is_sample) {
-            if functions(key).iter().any(|it| !tried.contains(it)) {
-                tried.extend(functions(key));
-                chosen.push(*key);
-            }
+        if is_sample {
+            chosen.extend(for_other_functions(groups, chosen.iter(), keys.into_iter()));
         }
         chosen
     }
@@ -110,6 +103,22 @@ impl Kills {
     pub fn killed_by(&self, keys: &[Key]) -> BTreeSet<usize> {
         keys.iter().flat_map(|key| &self.0[key]).copied().collect()
     }
+}
+
+/// Gives those of `offered` that call a function which neither `held` nor an earlier one does.
+fn for_other_functions<'k>(
+    groups: &[Group],
+    held: impl Iterator<Item = &'k Key>,
+    offered: impl Iterator<Item = Key>,
+) -> Vec<Key> {
+    let functions = |key: &Key| &candidate(groups, *key).functions;
+    let mut called = BTreeSet::from_iter(held.flat_map(functions));
+    let calls_another = |key: &Key| {
+        let before = called.len();
+        called.extend(functions(key));
+        called.len() > before
+    };
+    offered.filter(calls_another).collect()
 }
 
 #[cfg(test)]

@@ -66,6 +66,21 @@ pub trait Backend {
         None
     }
 
+    /// Lets the build leave out relations that seem to reach no mutant, and tells whether it will.
+    /// `entered` holds, by name, the hashes of the functions that each entered in an earlier run.
+    fn leave_out_idle(&mut self, _entered: &HashMap<&str, &[u64]>) -> bool {
+        false
+    }
+
+    /// Gives the listed relations that the build has left out, and that therefore cannot run. It
+    /// gives `None` if it can no longer vouch for the list.
+    fn unbuilt_relations(&self) -> Option<HashSet<usize>> {
+        None
+    }
+
+    /// Takes [`leave_out_idle`](Self::leave_out_idle) back. The build and the list are then made again.
+    fn leave_nothing_out(&mut self) {}
+
     /// Counts these late files as opened, because a relation that would open them does not run.
     fn note_opened(&self, _files: &[u64]) {}
 

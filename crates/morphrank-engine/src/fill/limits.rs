@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use morphrank_runtime::FUEL_PARTS;
+
 use super::column::Column;
 use crate::backend::{Limits, Request};
 use crate::config::options::CellSettings;
@@ -22,8 +24,6 @@ const MULTIPLE: u32 = 20;
 /// [`TIME_PATIENCE`] times the time.
 pub(super) const FUEL_PATIENCE: u64 = 10;
 pub(super) const TIME_PATIENCE: u32 = 4;
-/// The time limits start anew each time that a cell has burnt one such part of its fuel.
-pub(super) const FUEL_PARTS: u32 = 16;
 /// Switches are taken to make no stack frame more than two to this power times as large.
 pub(super) const LARGE_STACK_SHIFT: i32 = 5;
 

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use morphrank_matrix::hangs::{is_hang, is_proved};
 use morphrank_matrix::{Cell, Outcome, Status};
+use morphrank_runtime::FUEL_PARTS;
 
 use super::column::Column;
 use super::draw::Draw;
-use super::limits::{self, Counting, Effort, FUEL_PARTS, TIME_PATIENCE};
+use super::limits::{self, Counting, Effort, TIME_PATIENCE};
 use super::plan::RunPlan;
 use crate::backend::{Backend, BuildFailure, Ending, Placement, Worker};
 use crate::process::share_out;

@@ -327,11 +327,15 @@ fn bad_configs_flags_and_mutants_are_refused_with_the_cause() {
         fixture.try_run(&[]).assert_fails(1, &[message]);
     }
     let fixture = ordinary();
-    for flag in ["--features=a", "--operators=all", "--no-switch"] {
+    for (flag, languages) in [
+        ("--features=a", "Rust"),
+        ("--operators=all", "Rust and Python"),
+        ("--no-switch", "Rust and Python"),
+    ] {
         let name = flag.split('=').next().unwrap();
         fixture
             .try_run(&[flag])
-            .assert_fails(1, &[&format!("{name} is for Rust ")]);
+            .assert_fails(1, &[&format!("{name} is for {languages} programs, and ")]);
     }
     fixture
         .try_run(&["--file", "none"])

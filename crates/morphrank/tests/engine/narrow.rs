@@ -84,3 +84,66 @@ fn a_program_that_a_unit_test_starts_is_built_whatever_the_chosen_relations() {
     let results = fixture.run(&["--operators=binary", "--relation=^starts"]);
     results.assert_verdicts("twice", &["replace + with * => killed: starts violation"]);
 }
+
+/// A whole run has shown that `far` reaches only `other`.
+fn with_integration_tests() -> Fixture {
+    let fixture = Fixture::library(
+        "pub fn changed(a: u32) -> u32 { a + 1 }
+         pub fn other(a: u32) -> u32 { a * 2 }
+         pub const SKIPS: bool = true;",
+    );
+    let far = "#[test] fn doubles() { assert!(fixture::SKIPS || fixture::changed(5) == 6); assert_eq!(fixture::other(2), 4) }";
+    fixture.write("tests/far.rs", far);
+    fixture.write(
+        "tests/near.rs",
+        "#[test] fn grows() { assert!(fixture::changed(1) > 0) }",
+    );
+    fixture.run(&FLAGS[..1]);
+    fixture.replace("src/lib.rs", "a + 1", "1 + a");
+    fixture
+}
+
+fn has_built_far(fixture: &Fixture) -> bool {
+    let log = fixture.read("../run/build.log");
+    let mut calls = log.lines().filter(|it| it.contains("cargo test "));
+    calls.any(|it| it.contains("--tests") || it.contains("--test=far"))
+}
+
+#[test]
+fn a_binary_whose_tests_reach_no_chosen_mutant_is_not_built_again() {
+    let fixture = with_integration_tests();
+    for edit in [["1 + a", "a + 1 + 0"], ["a + 1 + 0", "0 + a + 1"]] {
+        fixture.replace("src/lib.rs", edit[0], edit[1]);
+        let spared = fixture.run(&FLAGS[..2]);
+        assert!(!has_built_far(&fixture));
+        assert_eq!(
+            spared.relations(),
+            ["tests/far::doubles", "tests/near::grows"]
+        );
+        assert_eq!(
+            spared.files(),
+            fixture
+                .run_in("../fresh", &[FLAGS[0], FLAGS[1], "--fresh"])
+                .files()
+        );
+    }
+}
+
+#[test]
+fn a_binary_is_built_once_anything_may_lead_its_tests_to_a_mutant() {
+    let strict = "#[test] fn doubles() { assert_eq!(fixture::changed(5), 6) }";
+    let edits: [&dyn Fn(&Fixture); 4] = [
+        &|it| it.replace("src/lib.rs", "a * 2", "changed(a) + 1"),
+        &|it| it.replace("src/lib.rs", "= true", "= false"),
+        &|it| it.write("tests/far.rs", strict),
+        &|it| it.append("tests/far.rs", &strict.replace("doubles", "grows")),
+    ];
+    for edit in edits {
+        let fixture = with_integration_tests();
+        edit(&fixture);
+        let results = fixture.run(&FLAGS[..2]);
+        assert!(has_built_far(&fixture));
+        let row = results.row("changed", "replace + with *");
+        assert_eq!(row.killers().count(), 1);
+    }
+}

@@ -7,6 +7,7 @@ use std::thread;
 use morphrank_matrix::Status;
 
 use crate::support::{Fixture, Results, assert_contains};
+use crate::values::{TALLY, take_tally};
 
 const BINARY: &str = "--operators=binary";
 /// Only an unconfined mutant can spoil a relation for later runs.
@@ -141,4 +142,28 @@ fn results_are_byte_identical_whatever_the_jobs_and_the_load() {
         loaded
     });
     assert_eq!(loaded.unwrap(), alone);
+}
+
+#[test]
+fn a_test_that_compiles_the_program_itself_is_not_tried_again_and_again() {
+    let fixture = Fixture::library(&format!(
+        r#"pub fn twice(n: u32) -> u32 {{ n + n }}
+        #[test] fn six() {{ assert_eq!(twice(3), 6) }}
+        #[test] fn compiles() {{
+            tally("compiles");
+            let mut rustc = std::process::Command::new(env!("CARGO").replace("bin/cargo", "bin/rustc"));
+            rustc.args(["--crate-type=lib", "--edition=2021", "--emit=metadata", "src/lib.rs", "--out-dir"]);
+            let errors = String::from_utf8(rustc.arg(std::env::temp_dir()).output().unwrap().stderr).unwrap();
+            // A caller that reads only the first message would wait for ever on a flood of them.
+            if errors.matches(" --> ").count() > 1 {{ panic!("a flood") }}
+            assert!(errors.is_empty(), "{{errors}}");
+        }}
+        {TALLY}"#
+    ));
+    let results = fixture.run(&[BINARY, "--function=twice", "--no-confine"]);
+    assert_contains(
+        results.exclusion("compiles"),
+        "it compiles the program itself",
+    );
+    assert_eq!(take_tally(&fixture, "compiles"), 1);
 }

@@ -146,9 +146,11 @@ impl<'a> Builds<'a> {
 
     /// Gives an empty set-up for building mutants beside this one.
     pub fn lane(&self, number: usize) -> Result<Self> {
+        let mut context = self.context.lane(number)?;
+        (context.cargo.batches).clone_from(&self.context.cargo.batches);
         Ok(Self {
             compile_time: self.compile_time,
-            ..Self::new(self.context.lane(number)?)
+            ..Self::new(context)
         })
     }
 

@@ -1,16 +1,21 @@
 //! Sets up all that running a Rust program needs: its copy, its builds and its workers.
 
+use std::path::PathBuf;
 use std::time::Duration;
+
+use morphrank_mutate::RUNTIME_CRATE;
 
 use super::binary::Binaries;
 use super::driver::{BuildResult, Cargo, LONGEST_BUILD, Source};
 use super::extension::Extension;
 use super::harness::relayed;
 use super::program::Program;
+use super::program::packages::crate_roots;
 use super::scratch::{Guard, Scratch};
 use super::worker::{Worker, WorkerState};
 use crate::Result;
 use crate::config::options::Options;
+use crate::files::listing::without_dots;
 use crate::progress::COMPILER_LOG;
 
 /// Each build takes the place of the one before. It needs this value mutably, and the workers
@@ -145,12 +150,16 @@ impl<'a> RunContext<'a> {
         limit: Duration,
     ) -> BuildResult<Binaries> {
         let (program, scratch) = (self.program, self.scratch());
+        let roots = switched_roots(program, texts, source);
         for (number, (file, text)) in program.sources.files.iter().zip(texts).enumerate() {
             let appendix = program
                 .harness
                 .as_ref()
                 .map(|it| it.appendix(scratch, number));
-            let text = [*text, &appendix.unwrap_or_default()].concat();
+            let mut text = [*text, &appendix.unwrap_or_default()].concat();
+            if roots.contains(&without_dots(&program.root.join(&file.path))) {
+                text += &format!("\n#[cfg(not({RUNTIME_CRATE}))] include!({RUNTIME_CRATE:?});");
+            }
             scratch.write(&program.root.join(&file.path), &text)?;
         }
         let built = self.cargo.build(source, limit)?;
@@ -213,4 +222,24 @@ impl<'a> RunContext<'a> {
         };
         Ok(self.workers.iter_mut().map(worker).collect())
     }
+}
+
+/// Gives the root files of the crates that hold switches. Without the runtime, each is to stop rustc
+/// at once: a test's own cargo would print thousands of messages, perhaps into a pipe that nobody reads.
+fn switched_roots(program: &Program, texts: &[&str], source: Source) -> Vec<PathBuf> {
+    if !matches!(source, Source::Switched | Source::Optimised) {
+        return Vec::new();
+    }
+    let files = program.sources.files.iter().zip(texts);
+    let switched = files.filter(|it| it.1.contains(RUNTIME_CRATE));
+    let switched = Vec::from_iter(switched.map(|it| without_dots(&program.root.join(&it.0.path))));
+    let roots = crate_roots(&program.mutated)
+        .into_iter()
+        .flat_map(|it| it.canonicalize());
+    let holds_switches = |root: &PathBuf| {
+        switched
+            .iter()
+            .any(|it| it.starts_with(root.with_file_name("")))
+    };
+    roots.filter(holds_switches).collect()
 }

@@ -19,7 +19,7 @@ const DOC_MARKS: [&str; 5] = ["///", "//!", "/**", "/*!", "doc ="];
 /// Holds the hashes of the Rust files.
 pub(super) struct Code {
     /// This covers all code but the tracked bodies and the tests.
-    common: u64,
+    pub common: u64,
     tests: BTreeMap<String, Vec<u64>>,
 }
 

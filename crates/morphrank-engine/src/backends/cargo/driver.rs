@@ -13,6 +13,7 @@ use super::compiler::wrapper;
 use super::doctests::rustdoc::{self, DoctestPlan};
 use super::program::Program;
 use super::program::batches::Batch;
+use super::program::wanted::Wanted;
 use super::scratch::Scratch;
 use super::workspace::is_library;
 use super::{doctests, invocation, refusal, roles, warm_start};
@@ -147,7 +148,7 @@ impl<'a> Cargo<'a> {
             jobs: options.jobs,
             doctests: DoctestPlan::new(program, options),
             doctest_time: Duration::ZERO,
-            batches: program.test_batches(&options.relations),
+            batches: program.test_batches(Wanted::Matching(&options.relations)),
             last_batch: Batch::default(),
             optimised_dependencies: Vec::new(),
             slot: SharedSlot::new(scratch.path(), scratch.forks)?,
@@ -235,9 +236,9 @@ impl<'a> Cargo<'a> {
         Ok(())
     }
 
-    /// Tells whether `--relation` has left some test binaries out of the build.
+    /// Tells whether some test binaries are left out of the build.
     pub fn leaves_out_binaries(&self) -> bool {
-        self.batches != self.program.test_batches(&[])
+        self.batches != self.program.test_batches(Wanted::ALL)
     }
 
     fn run(&mut self, command: Command, source: Source, limit: Duration) -> BuildResult<Messages> {

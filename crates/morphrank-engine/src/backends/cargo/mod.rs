@@ -21,6 +21,7 @@ mod invocation;
 mod lanes;
 pub(crate) mod library;
 mod library_package;
+mod listings;
 mod lock_file;
 mod platform;
 pub(crate) mod program;
@@ -44,14 +45,16 @@ pub(crate) mod workspace;
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
-use morphrank_mutate::{Lessons, Plan, hash};
+use morphrank_mutate::{Body, Lessons, Plan, hash};
 
 use self::builds::Builds;
 use self::context::RunContext;
 use self::driver::Cargo;
 use self::extension::Extension;
 use self::lanes::{Lane, MOST_LANES};
+use self::listings::Listings;
 use self::program::Program;
+use self::program::wanted::Wanted;
 use self::snapshot::Snapshot;
 use self::switched::Refusals;
 use self::test::Test;
@@ -73,6 +76,10 @@ pub(crate) struct CargoBackend<'a> {
     /// The index is the relation's id. Each draw adds its own, since it has its own cases.
     tests: Vec<Test>,
     code: OnceCell<dependencies::Code>,
+    /// This is a hash of the inputs that the shared build has shown.
+    late_inputs: u64,
+    /// Holds the test binaries that the build leaves out as idle.
+    left_out: Option<Listings>,
 }
 
 impl<'a> CargoBackend<'a> {
@@ -88,6 +95,8 @@ impl<'a> CargoBackend<'a> {
             snapshot: Snapshot::default(),
             tests: Vec::new(),
             code: OnceCell::new(),
+            late_inputs: 0,
+            left_out: None,
         })
     }
 
@@ -117,18 +126,36 @@ impl<'a> CargoBackend<'a> {
         ))
     }
 
-    fn divide(&self, relations: &[usize]) -> Dependencies {
-        let bodies = self
-            .builds
-            .switched
-            .as_ref()
-            .map_or(&[][..], |it| &it.bodies);
+    fn bodies(&self) -> &[Body] {
+        self.builds.switched.as_ref().map_or(&[], |it| &it.bodies)
+    }
+
+    fn code(&self) -> &dependencies::Code {
         let (program, files) = (self.program, &self.snapshot.rust_files);
-        let code = self
-            .code
-            .get_or_init(|| dependencies::set_tests_apart(program, files, bodies, &self.tests));
+        self.code.get_or_init(|| {
+            dependencies::set_tests_apart(program, files, self.bodies(), &self.tests)
+        })
+    }
+
+    fn divide(&self, relations: &[usize]) -> Dependencies {
         let test_args = &self.builds.context.options.test_args;
-        dependencies::divide(program, code, bodies, test_args, &self.tests, relations)
+        dependencies::divide(
+            self.program,
+            self.code(),
+            self.bodies(),
+            test_args,
+            &self.tests,
+            relations,
+        )
+    }
+
+    /// Hashes what the lists of tests rest on, and only the build has shown.
+    fn key_of_listings(&self) -> u64 {
+        hash(&(self.late_inputs, self.code().common))
+    }
+
+    fn has_whole_list(&self) -> bool {
+        (self.left_out.as_ref()).is_none_or(|it| it.hold_for(self.key_of_listings()))
     }
 
     /// With a `plan`, the build counts fuel if it can.
@@ -156,6 +183,27 @@ impl Backend for CargoBackend<'_> {
         Ok(inputs)
     }
 
+    fn leave_out_idle(&mut self, entered: &HashMap<&str, &[u64]>) -> bool {
+        if Listings::apply_to(&self.builds.context) {
+            let plan = switched::first_plan(self.program, &self.snapshot.rust_files);
+            self.left_out =
+                Listings::leave_out_idle(&mut self.builds.context, &self.snapshot, &plan, entered);
+        }
+        self.left_out.is_some()
+    }
+
+    fn unbuilt_relations(&self) -> Option<HashSet<usize>> {
+        let binaries = &self.builds.context.binaries().all;
+        let is_unbuilt = |&id: &usize| !binaries.iter().any(|it| self.tests[id].is_in(it));
+        self.has_whole_list()
+            .then(|| (0..self.tests.len()).filter(is_unbuilt).collect())
+    }
+
+    fn leave_nothing_out(&mut self) {
+        self.builds.context.cargo.batches = self.program.test_batches(Wanted::ALL);
+        (self.left_out, self.tests, self.code) = (None, Vec::new(), OnceCell::new());
+    }
+
     fn build(&mut self, progress: &dyn Progress) -> Result<Built> {
         self.snapshot.begin_build(self.builds.context.scratch())?;
         let first = switched::first_plan(self.program, &self.snapshot.rust_files);
@@ -178,6 +226,7 @@ impl Backend for CargoBackend<'_> {
             switched.plan.teach(&first, &mut refusals.lessons);
         }
         refusals.save(&self.builds.context)?;
+        self.late_inputs = self.hash_late_inputs(&built);
         let scratch = self.builds.context.scratch();
         Ok(Built {
             compiler: scratch
@@ -194,7 +243,19 @@ impl Backend for CargoBackend<'_> {
     fn relations(&mut self) -> Result<Vec<Relation>> {
         self.builds.select(Build::Shared)?;
         let first = self.tests.len();
-        self.tests.extend(suite::list(&mut self.builds.context)?);
+        let context = &mut self.builds.context;
+        let unbuilt = self.left_out.as_mut().map(|it| it.unbuilt_tests(context));
+        self.tests
+            .extend(suite::list_with(context, unbuilt.unwrap_or_default())?);
+        let context = &self.builds.context;
+        if first == 0
+            && self.builds.switched.is_some()
+            && Listings::apply_to(context)
+            && self.has_whole_list()
+        {
+            let listed = (&self.tests[..], self.left_out.as_ref());
+            Listings::save(context, &self.snapshot, listed, self.key_of_listings())?;
+        }
         Ok((first..self.tests.len())
             .map(|id| self.tests[id].relation(id))
             .collect())

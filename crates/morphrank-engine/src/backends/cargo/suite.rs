@@ -19,6 +19,14 @@ use crate::{Error, Result};
 
 /// Gives the relations of the current build, sorted by name.
 pub(super) fn list(context: &mut RunContext<'_>) -> Result<Vec<Test>> {
+    list_with(context, Vec::new())
+}
+
+/// Adds the tests of the binaries that the build has left out.
+pub(super) fn list_with(
+    context: &mut RunContext<'_>,
+    unbuilt: Vec<(Target, TestKind)>,
+) -> Result<Vec<Test>> {
     let (program, options) = (context.program, context.options);
     let in_workspace = program.metadata.packages.len() > 1;
     let mut workers = context.workers()?;
@@ -36,17 +44,12 @@ pub(super) fn list(context: &mut RunContext<'_>) -> Result<Vec<Test>> {
             }
             _ => Vec::new(),
         };
-        let target = &binary.target;
-        let test = |kind| {
-            Test::new(
-                column_name(target, &kind, in_workspace),
-                target.clone(),
-                kind,
-            )
-        };
-        Ok(Vec::from_iter(kinds.into_iter().map(test)))
+        Ok(Vec::from_iter(
+            kinds.into_iter().map(|it| (binary.target.clone(), it)),
+        ))
     })?;
-    let mut tests: Vec<Test> = listed.into_iter().flatten().collect();
+    let test = |(target, kind)| Test::new(column_name(&target, &kind, in_workspace), target, kind);
+    let mut tests = Vec::from_iter(listed.into_iter().flatten().chain(unbuilt).map(test));
     let mut declared = declared(program);
     if program.uses_library() {
         mark_shared(&mut tests, context)?;

@@ -7,6 +7,7 @@ use morphrank_mutate::python::{Module, Mutation};
 use super::program::PythonProgram;
 use super::sites::Sites;
 use crate::backend::Placement;
+use crate::files::text::words;
 
 const MOST_LEADS: usize = 32;
 
@@ -55,11 +56,6 @@ pub(super) fn leads(
         .enumerate()
         .filter_map(of_mutant)
         .collect()
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
-    words.filter(|it| !it.is_empty())
 }
 
 /// Gives the names that are assigned outside functions. A wrong guess only costs time.

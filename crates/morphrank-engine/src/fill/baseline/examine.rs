@@ -40,7 +40,10 @@ impl Finding {
 
     fn always_fails(&self) -> bool {
         match self {
-            Self::NeverPassed(attempt) => attempt.ending != Ending::Ignored,
+            Self::NeverPassed(attempt) => !matches!(
+                attempt.ending,
+                Ending::Ignored | Ending::EnvironmentBroken(_)
+            ),
             Self::Surveyed(survey) => !matches!(survey, Survey::Usable { .. } | Survey::Empty),
             Self::Passes { .. } | Self::Idle(_) | Self::Flaky(_) => false,
         }
@@ -134,7 +137,10 @@ fn run_twice(
     wanted: &Wanted,
 ) -> Result<Finding> {
     let mut first = worker.run(relation.id, request)?;
-    if matches!(first.ending, Ending::Ignored | Ending::OutOfTime) {
+    if matches!(
+        first.ending,
+        Ending::Ignored | Ending::OutOfTime | Ending::EnvironmentBroken(_)
+    ) {
         return Ok(Finding::NeverPassed(first));
     } else if first.passed() && wanted.is_missed_by(&first.reach) {
         return Ok(Finding::Idle(first));

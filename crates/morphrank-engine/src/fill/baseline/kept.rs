@@ -14,6 +14,7 @@ use morphrank_mutate::hash;
 use super::examine::{Finding, Wanted};
 use crate::Result;
 use crate::backend::{Attempt, Backend, Confinement, Dependencies, Ending, Relation, Times};
+use crate::config::options::Options;
 use crate::fill::column::{Column, Needs};
 use crate::fill::journal::RunStore;
 use crate::fill::plan::RunPlan;
@@ -34,6 +35,15 @@ pub(super) struct KeptReach<'a> {
     /// It is `None` if every relation must run.
     wanted: Option<Wanted>,
     recalled: AtomicUsize,
+}
+
+pub(super) fn may_recall(options: &Options) -> bool {
+    !options.fresh && options.verify == 0
+}
+
+/// Gives the row of each test by its name. Its `detours` are the hashes of the functions that it entered.
+pub(super) fn rows(store: &RunStore) -> Result<HashMap<String, KeptRow>> {
+    Ok(store.journal().rows(MODE)?)
 }
 
 impl<'a> KeptReach<'a> {
@@ -74,7 +84,7 @@ impl<'a> KeptReach<'a> {
             sites: dependencies.functions.iter().copied().zip(0..).collect(),
             dependencies,
             rows,
-            wanted: (!options.fresh && options.verify == 0).then(|| Wanted::new(plan, entry)),
+            wanted: may_recall(options).then(|| Wanted::new(plan, entry)),
             recalled: AtomicUsize::new(0),
         }))
     }

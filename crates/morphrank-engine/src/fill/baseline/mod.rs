@@ -2,11 +2,13 @@
 
 mod examine;
 mod kept;
+mod needed;
 
 use morphrank_matrix::Excluded;
 
 use self::examine::{Finding, Wanted, find_needs, try_other_draws};
 use self::kept::KeptReach;
+pub(crate) use self::needed::build_needed;
 use super::column::{Column, Needs};
 use super::plan::RunPlan;
 use crate::backend::{
@@ -160,6 +162,11 @@ impl Baseline {
             Finding::Surveyed(Survey::Empty) => self.exclude(&relation, Survey::EMPTY.to_owned()),
             Finding::Flaky(failure) => self.exclude(&relation, description.flaky(&failure)),
             Finding::NeverPassed(it) if it.ending == Ending::Ignored => self.ignored += 1,
+            // The cause is known, so a plain build would only cost time.
+            Finding::NeverPassed(Attempt {
+                ending: Ending::EnvironmentBroken(cause),
+                ..
+            }) => self.exclude(&relation, format!("cannot be run: {cause}")),
             Finding::NeverPassed(failure) => self.failing.push((relation, failure)),
         }
         None

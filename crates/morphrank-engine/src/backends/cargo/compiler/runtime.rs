@@ -73,6 +73,8 @@ pub(crate) fn add(command: &mut Command, runtime: &Path, target: Option<&str>, i
     command.args([
         "--cap-lints",
         "allow",
+        "--cfg",
+        RUNTIME_CRATE,
         "--extern",
         &format!("{RUNTIME_CRATE}={library}"),
     ]);

@@ -9,7 +9,7 @@ use super::{Harness, TEST_TARGET, generated_path};
 use crate::backends::cargo::library_package;
 use crate::backends::cargo::scratch::Scratch;
 use crate::config::file::Config;
-use crate::files::text::{read_text, write_if_changed};
+use crate::files::text::{read_text, words, write_if_changed};
 use crate::{Error, Result};
 
 const SUPPORT_MANIFEST: &str = r#"
@@ -77,11 +77,8 @@ impl Harness {
                     it.kind == DependencyKind::Normal
                         && it.rename.as_ref().unwrap_or(&it.name) == name
                 };
-                let mut words = generated
-                    .text
-                    .split(|it: char| !it.is_alphanumeric() && it != '_');
                 let word = name.replace('-', "_");
-                words.any(|it| it == word)
+                words(&generated.text).any(|it| it == word)
                     || features.contains(name) && !self.host.dependencies.iter().any(is_regular)
             };
             drop_dev_dependencies(&mut manifest, &is_needed);

@@ -4,9 +4,8 @@
 //! ones therefore get a call of their own.
 
 use cargo_metadata::Package;
-use regex::Regex;
 
-use super::wanted::wanted_targets;
+use super::wanted::{Wanted, wanted_targets};
 use super::{Program, packages};
 use crate::backends::cargo::workspace::is_library;
 
@@ -40,13 +39,13 @@ impl Batch {
 
 impl Program {
     /// The mutated packages come last, so the programs that their tests start have their features.
-    /// A test binary is left out if none of its names can match `relations`, unless that leaves none.
-    pub(crate) fn test_batches(&self, relations: &[Regex]) -> Vec<Batch> {
+    /// A test binary that is not `wanted` is left out, unless that leaves none.
+    pub(crate) fn test_batches(&self, wanted: Wanted<'_>) -> Vec<Batch> {
         let all = Vec::from_iter(&self.tested);
-        let leaves_some = wanted_targets(self, &all, relations).is_some_and(|it| !it.is_empty());
+        let leaves_some = wanted_targets(self, &all, wanted).is_some_and(|it| !it.is_empty());
         let target_flags = |packages: &[&Package]| {
-            let wanted = wanted_targets(self, packages, relations).filter(|_| leaves_some);
-            wanted.unwrap_or_else(|| self.target_flags(packages))
+            let flags = wanted_targets(self, packages, wanted).filter(|_| leaves_some);
+            flags.unwrap_or_else(|| self.target_flags(packages))
         };
         let is_own =
             |it: &&Package| self.has_named_tests || self.mutated.iter().any(|own| own.id == it.id);

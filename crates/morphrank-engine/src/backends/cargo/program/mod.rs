@@ -6,7 +6,7 @@ mod decisions;
 pub(crate) mod packages;
 mod patches;
 pub(crate) mod touched;
-mod wanted;
+pub(crate) mod wanted;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};

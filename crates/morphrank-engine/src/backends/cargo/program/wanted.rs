@@ -1,4 +1,4 @@
-//! Finds the test binaries that `--relation` can choose a test from, before any is built.
+//! Finds the test binaries that a run needs, before any is built.
 
 use cargo_metadata::Package;
 use regex::Regex;
@@ -6,59 +6,102 @@ use regex::Regex;
 use super::Program;
 use crate::backends::cargo::binary::{Target, TargetKind};
 
-/// Gives the flags for those of the packages' test binaries, or `None` if all must be built.
+/// Says which integration tests are to be built.
+#[derive(Clone, Copy)]
+pub(crate) enum Wanted<'a> {
+    /// They are those in which a name can match one of these patterns, or all if there is none.
+    Matching(&'a [Regex]),
+    /// They are those that `cargo test` is known to build, without the idle ones.
+    Active {
+        known: &'a [Target],
+        idle: &'a [Target],
+    },
+}
+
+impl Wanted<'_> {
+    pub const ALL: Self = Self::Matching(&[]);
+
+    fn includes(self, target: &Target, in_workspace: bool) -> bool {
+        match self {
+            Self::Matching(patterns) => {
+                let start = target.start_of_columns(in_workspace);
+                patterns.iter().any(|it| may_match(it.as_str(), &start))
+            }
+            Self::Active { idle, .. } => !idle.contains(target),
+        }
+    }
+
+    /// Tells whether a target with `required-features` has them, if that is known.
+    fn has_features(self, target: &Target) -> Option<bool> {
+        match self {
+            Self::Active { known, .. } if target.kind == TargetKind::Test => {
+                Some(known.contains(target))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Gives the flags for the wanted test binaries of these packages, or `None` if all must be built.
 pub(super) fn wanted_targets(
     program: &Program,
     packages: &[&Package],
-    relations: &[Regex],
+    wanted: Wanted<'_>,
 ) -> Option<Vec<String>> {
-    if relations.is_empty() || !program.has_tests() || !program.arguments.targets.is_empty() {
-        return None;
-    }
     // A relation in a test can have any name.
-    if program.uses_library() {
+    if matches!(wanted, Wanted::Matching([]))
+        || !program.has_tests()
+        || !program.arguments.targets.is_empty()
+        || program.uses_library()
+    {
         return None;
     }
     let in_workspace = program.metadata.packages.len() > 1;
-    let (mut flags, mut leaves_one_out) = (Vec::new(), false);
+    let (mut flags, mut unnameable, mut leaves_one_out) = (Vec::new(), Vec::new(), false);
     for package in packages {
-        // cargo builds a package's programs, which any test may start, only with an integration test.
-        let mut needs_a_test = package.targets.iter().any(|it| it.is_bin());
-        for target in &package.targets {
-            let (package, kind, name) = (
-                package.name.to_string(),
-                TargetKind::of(target),
-                target.name.clone(),
-            );
-            let flag = match kind {
-                TargetKind::Lib | TargetKind::ProcMacro => "--lib".to_owned(),
-                _ => format!("--{}={name}", kind.word()),
+        let (mut spare, mut has_a_test) = (None, false);
+        for declared in &package.targets {
+            let target = Target {
+                package: package.name.to_string(),
+                kind: TargetKind::of(declared),
+                name: declared.name.clone(),
             };
-            let start = Target {
-                package,
-                kind,
-                name,
-            }
-            .start_of_columns(in_workspace);
-            // Their own tests decide whether the mutants of a library or a program compile.
-            let has_mutants = flag == "--lib" || kind == TargetKind::Bin;
-            if flag == "--lib" && !target.test {
+            let flag = match target.kind {
+                TargetKind::Lib | TargetKind::ProcMacro => "--lib".to_owned(),
+                kind => format!("--{}={}", kind.word(), target.name),
+            };
+            if flag == "--lib" && !declared.test {
                 // `--lib` would override that.
                 return None;
-            } else if target.test
-                && (has_mutants
-                    || (kind == TargetKind::Test && std::mem::take(&mut needs_a_test))
-                    || relations.iter().any(|it| may_match(it.as_str(), &start)))
-            {
-                // cargo refuses a target that is named and lacks its features.
-                target.required_features.is_empty().then_some(())?;
-                flags.extend((!flags.contains(&flag)).then_some(flag));
+            }
+            let has_features = match declared.required_features.is_empty() {
+                true => Some(true),
+                false => wanted.has_features(&target),
+            };
+            // cargo refuses a target that is named and lacks its features.
+            unnameable.extend((has_features != Some(true)).then(|| flag.clone()));
+            if !declared.test || has_features == Some(false) {
+                continue;
+            }
+            // Their own tests decide whether the mutants of a library or a program compile.
+            let has_mutants = flag == "--lib" || target.kind == TargetKind::Bin;
+            if has_mutants || wanted.includes(&target, in_workspace) {
+                has_a_test |= target.kind == TargetKind::Test;
+                flags.push(flag);
             } else {
-                leaves_one_out |= target.test;
+                leaves_one_out = true;
+                spare = spare.or((target.kind == TargetKind::Test).then_some(flag));
             }
         }
+        // Only for an integration test does cargo build the package's programs, which any test may
+        // start, and its library without `cfg(test)`.
+        let needs_a_test =
+            matches!(wanted, Wanted::Active { .. }) || package.targets.iter().any(|it| it.is_bin());
+        flags.extend(spare.filter(|_| needs_a_test && !has_a_test));
     }
-    leaves_one_out.then_some(flags)
+    flags.sort();
+    flags.dedup();
+    (leaves_one_out && flags.iter().all(|it| !unnameable.contains(it))).then_some(flags)
 }
 
 /// Tells whether `pattern` may match a name that begins with `start`, and has no `/` after that.

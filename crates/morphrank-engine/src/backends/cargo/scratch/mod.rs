@@ -36,6 +36,8 @@ pub(crate) const OUTPUTS_FILE: &str = "outputs";
 pub(crate) const BUILT_FROM_FILE: &str = "built-from";
 /// This file says what rustc has refused in the switched source.
 pub(crate) const REFUSALS_FILE: &str = "refusals";
+/// This file lists the tests of each integration test's binary.
+pub(crate) const LISTINGS_FILE: &str = "listings";
 /// These stay between runs. The first three also stay when the stamp has changed.
 const KEPT: &[&str] = &[
     cache::LOCK_FILE,
@@ -45,6 +47,7 @@ const KEPT: &[&str] = &[
     OUTPUTS_FILE,
     BUILT_FROM_FILE,
     REFUSALS_FILE,
+    LISTINGS_FILE,
     "tree",
     "target",
     "runtime",

@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use morphrank_harness::protocol::REPLIES_FILE;
 use morphrank_matrix::Cause;
-use morphrank_mutate::Switch;
+use morphrank_mutate::{RUNTIME_CRATE, Switch};
 use morphrank_runtime::{NO_SITE, PROVED_ENDLESS};
 
 use self::cell::Cell;
@@ -37,6 +37,8 @@ use crate::process::{Exit, PRIVATE_FOLDERS, SharedSlot, force_remove, run_once};
 use crate::{Error, Result};
 
 const NO_CASE: u32 = u32::MAX;
+const COMPILES_THE_SWITCHES: &str = "it compiles the program itself, as trybuild does, which fails with the \
+                                     mutants compiled in (--no-switch keeps it, slowly)";
 /// A doctest that needs no run is said to take this long, which is about what the quickest test takes.
 const TIME_WITHOUT_RUNNING: Duration = Duration::from_millis(1);
 
@@ -217,6 +219,9 @@ impl<'c> Worker<'c> {
                 Cause::Crash,
                 "drawing the inputs crashed or did not end".to_owned(),
             ),
+            (Some((exit, output, _)), 0) if self.has_compiled_the_switches(cell, *exit, output) => {
+                Ending::EnvironmentBroken(COMPILES_THE_SWITCHES.to_owned())
+            }
             (Some((exit, output, _)), 0) => match cell.binary.kind {
                 BinaryKind::Libtest => ending::of_libtest(*exit, output, sources),
                 BinaryKind::Doctest(_, Doctest::Runs { should_panic }) => {
@@ -253,6 +258,12 @@ impl<'c> Worker<'c> {
             }),
             ..Attempt::new(ending)
         })
+    }
+
+    /// The switched source does not compile without our runtime, which a test's own cargo lacks.
+    fn has_compiled_the_switches(&self, cell: &Cell<'_>, exit: Exit, output: &str) -> bool {
+        let is_original = self.binaries.switches.is_some() && cell.request.mutant.is_none();
+        is_original && exit != Exit::Code(0) && output.contains(&format!("{RUNTIME_CRATE}`"))
     }
 
     /// Leaves out the sites of watches.
