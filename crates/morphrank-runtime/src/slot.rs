@@ -180,6 +180,20 @@ pub(crate) mod current {
         unsafe { SLOT.load(Relaxed).as_ref() }
     }
 
+    /// Gives the arm to take at `site`. Its reads are not atomic, so an optimiser can share them
+    /// among the sites of a function.
+    #[inline(always)]
+    pub(crate) fn arm_at(site: u32) -> u32 {
+        // SAFETY: the pointer is as in `slot`. It and the two fields change only while the program's
+        // code does not run: before `main`, between cases, or inside a call that looks at the fuel.
+        unsafe {
+            match SLOT.as_ptr().read().as_ref() {
+                Some(slot) if slot.site.as_ptr().read() == site => slot.arm.as_ptr().read(),
+                _ => 0,
+            }
+        }
+    }
+
     /// Sets the slot. This happens before `main`, and again in the copy that proves a hang.
     pub(crate) fn adopt(slot: &'static Slot) {
         SLOT.store((slot as *const Slot).cast_mut(), Relaxed);

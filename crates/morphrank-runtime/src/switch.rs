@@ -35,12 +35,12 @@ pub fn tick() {
 /// These are the same functions for an optimised program, where a call would cost more than the
 /// code around it.
 pub mod inlined {
-    use super::{arm, burn, note_reach, slot};
+    use super::{burn, note_reach, slot};
 
     /// This records no reach, because the reach of sites is known from the unoptimised build.
     #[inline(always)]
     pub fn at(site: u32) -> u32 {
-        slot().map_or(0, |slot| arm(slot, site))
+        crate::slot::current::arm_at(site)
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 //! A declared relation has one of these for each of its subjects. They merge when the run ends.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use morphrank_mutate::Watched;
 
@@ -22,6 +22,9 @@ pub(crate) struct Column {
     pub is_idle: bool,
     /// Counts its kills that did not repeat.
     pub wavering_kills: AtomicU32,
+    /// The cells that a quick try did not end burnt this much fuel beyond the original's, in this
+    /// many nanoseconds.
+    pub overruns: [AtomicU64; 2],
     /// Only a declared relation has any cases.
     pub cases: Cases,
     /// Says why the relation was given up during the run.
@@ -67,6 +70,7 @@ impl Column {
             unstable: false,
             is_idle: false,
             wavering_kills: AtomicU32::new(0),
+            overruns: Default::default(),
             cases: Cases::default(),
             broken: OnceLock::new(),
             optimised: None,
@@ -128,6 +132,15 @@ impl Column {
             let label = self.relation.label();
             log::info!("{label} runs serially from now on: a mutant made it write or use a port");
         }
+    }
+
+    pub fn note_overrun(&self, attempt: &Attempt) {
+        let ([fuel, nanos], usual) = (&self.overruns, &self.unmutated);
+        fuel.fetch_add(attempt.fuel.saturating_sub(usual.fuel), Relaxed);
+        nanos.fetch_add(
+            attempt.times.cpu.saturating_sub(usual.times.cpu).as_nanos() as u64,
+            Relaxed,
+        );
     }
 
     /// Gives the relation up if it fails unmutated.

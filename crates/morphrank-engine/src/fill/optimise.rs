@@ -1,5 +1,7 @@
-//! Decides from counts whether an optimised build repays its cost, and makes sure that it changes
+//! Decides whether an optimised build repays its cost, and makes sure that it changes
 //! no relation.
+
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::column::{Column, Optimised};
 use super::draw::Draw;
@@ -30,8 +32,10 @@ pub(super) fn is_wanted(plan: RunPlan<'_>, draws: &[Draw<'_>], jobs: &[Vec<Job>]
         return plan.built.optimising_cost.is_some() && cells.optimise == Optimise::Always;
     };
     let of_draw = |(draw, jobs): (&Draw<'_>, &Vec<Job>)| -> f64 {
+        let columns = &draw.table.columns;
+        let weight = weight_of_slow_fuel(columns);
         jobs.iter()
-            .map(|it| fuel_ahead(it, &draw.table.columns, plan))
+            .map(|it| fuel_ahead(it, columns, weight, plan))
             .sum()
     };
     let fuel: f64 = draws.iter().zip(jobs).map(of_draw).sum();
@@ -44,8 +48,23 @@ pub(super) fn is_wanted(plan: RunPlan<'_>, draws: &[Draw<'_>], jobs: &[Vec<Job>]
     saved > cost
 }
 
-fn fuel_ahead(job: &Job, columns: &[Column], plan: RunPlan<'_>) -> f64 {
-    let Placement::Switched { site } = job.placement else {
+/// Tells how long a unit of the slow cells' fuel takes, beside a usual one. A turn of a bare loop can be
+/// ten times as quick as one that allocates.
+fn weight_of_slow_fuel(columns: &[Column]) -> f64 {
+    let sum = |at: usize| {
+        columns
+            .iter()
+            .map(|it| it.overruns[at].load(Relaxed) as f64)
+            .sum::<f64>()
+    };
+    match (sum(0), sum(1) / 1e9) {
+        (fuel, seconds) if fuel > 0.0 && seconds > 0.0 => seconds * FUEL_PER_SECOND / fuel,
+        _ => 1.0,
+    }
+}
+
+fn fuel_ahead(job: &Job, columns: &[Column], slow_weight: f64, plan: RunPlan<'_>) -> f64 {
+    let (&Placement::Switched { site }, true) = (&job.placement, job.runs_switched()) else {
         return 0.0;
     };
     let (watch, first_kill) = (plan.built.watches.get(&job.index), plan.options.first_kill);
@@ -55,7 +74,7 @@ fn fuel_ahead(job: &Job, columns: &[Column], plan: RunPlan<'_>) -> f64 {
         let hanging = if first_kill { 1 } else { missing.len() as u64 };
         let has_kill = job.known.iter().any(|it| it.outcome.is_kill());
         let patience = if has_kill { 0 } else { FUEL_PATIENCE };
-        return (FUEL_FLOOR * (hanging + patience)) as f64;
+        return (FUEL_FLOOR * (hanging + patience)) as f64 * slow_weight;
     }
     let fuel = |number: u32| {
         let Column {

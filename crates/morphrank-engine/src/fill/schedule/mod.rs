@@ -102,29 +102,66 @@ impl<'a> Scheduler<'a> {
         draws: &mut [Draw<'_>],
         mut jobs: Vec<Vec<Job>>,
     ) -> Result<()> {
+        self.run_shared(backend, draws, &mut jobs)?;
+        if jobs.iter().flatten().any(|it| !it.is_alone()) {
+            self.consider_optimising(backend, draws, &jobs)?;
+            self.run_shared(backend, draws, &mut jobs)?;
+        }
+        if self.leave_optimised(draws, &mut jobs) {
+            self.run_shared(backend, draws, &mut jobs)?;
+        }
         let mut alone: BTreeMap<usize, Vec<(usize, Job)>> = BTreeMap::new();
-        for stage in [Stage::First, Stage::Slow] {
-            if stage == Stage::Slow && jobs.iter().any(|it| !it.is_empty()) {
-                self.consider_optimising(backend, draws, &jobs)?;
-            }
-            for (number, jobs) in jobs.iter_mut().enumerate() {
-                let mut shared = Vec::from_iter(jobs.extract_if(.., |it| !it.is_alone()));
-                // Rows that may need patience take longest. Otherwise a seeded order keeps the pace
-                // even, so that it tells the time left.
-                shared.sort_by_cached_key(|job| {
-                    let has_kill = job.known.iter().any(|it| it.outcome.is_kill());
-                    (
-                        stage == Stage::Slow && has_kill,
-                        seeded_place(&draws[number], job),
-                    )
-                });
-                jobs.extend(self.run_side_by_side(backend, &mut draws[number], &shared)?);
-                for job in jobs.extract_if(.., |it| it.is_alone()) {
-                    alone.entry(job.index).or_default().push((number, job));
-                }
+        for (number, jobs) in jobs.into_iter().enumerate() {
+            for job in jobs {
+                alone.entry(job.index).or_default().push((number, job));
             }
         }
         self.run_alone(backend, draws, alone.into_values().collect())
+    }
+
+    /// Runs the jobs that need no build of their own, and leaves those that are not finished.
+    fn run_shared(
+        &self,
+        backend: &mut dyn Backend,
+        draws: &mut [Draw<'_>],
+        jobs: &mut [Vec<Job>],
+    ) -> Result<()> {
+        for (draw, jobs) in draws.iter_mut().zip(jobs) {
+            let mut shared = Vec::from_iter(jobs.extract_if(.., |it| !it.is_alone()));
+            // Rows that may need patience take longest. Otherwise a seeded order keeps the pace
+            // even, so that it tells the time left.
+            shared.sort_by_cached_key(|job| {
+                let has_kill = job.known.iter().any(|it| it.outcome.is_kill());
+                (
+                    job.stage == Stage::Slow && has_kill,
+                    seeded_place(draw, job),
+                )
+            });
+            jobs.extend(self.run_side_by_side(backend, draw, &shared)?);
+        }
+        Ok(())
+    }
+
+    /// An optimised cell gets a far smaller stack. The unoptimised build decides most of the cells
+    /// that overflow it, and costs only as much as the plain build of one mutant.
+    fn leave_optimised(&mut self, draws: &mut [Draw<'_>], jobs: &mut [Vec<Job>]) -> bool {
+        let overflowed = jobs
+            .iter_mut()
+            .flatten()
+            .filter(|it| it.stage == Stage::Plain);
+        let overflowed = Vec::from_iter(overflowed);
+        if self.build != Build::Optimised || overflowed.len() < 2 {
+            return false;
+        }
+        log::info!(
+            "{} rows go back to the unoptimised build first",
+            overflowed.len()
+        );
+        overflowed.into_iter().for_each(|it| it.stage = Stage::Slow);
+        let columns = draws.iter_mut().flat_map(|it| &mut it.table.columns);
+        columns.for_each(|it| it.optimised = None);
+        self.build = Build::Shared;
+        true
     }
 
     /// Under a time limit, rows that were left to the end would never get their turn.

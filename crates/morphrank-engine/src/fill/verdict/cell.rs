@@ -101,6 +101,7 @@ impl CellRunner<'_> {
                 return Ok(Decision::NeedsPlainBuild);
             }
         } else if attempt.ending == Ending::OutOfFuel && effort == Effort::Quick {
+            column.note_overrun(&attempt);
             return Ok(Decision::NeedsFuel);
         } else if matches!(attempt.ending, Ending::Failed(..))
             && !self.plan.description.fixes_randomness
