@@ -135,7 +135,15 @@ impl Positions {
         let lines = |code: &str| code.matches('\n').count();
         // Only a patch brings new code, which its copy would put on one line.
         let is_patch = mutation.mutant.operator == PATCH_OPERATOR;
-        let is_named = |name: &String| words(new).any(|it| Some(it) == words(name).last());
+        let is_named = |name: &String| match name.strip_suffix('!') {
+            // `line` and `column` are also common names of variables.
+            Some(word) => new
+                .split(word)
+                .skip(1)
+                .any(|it| it.trim_start().starts_with('!')),
+            None if name == "?" => new.contains('?'),
+            None => words(new).any(|it| Some(it) == words(name).last()),
+        };
         self.is_column_read_after(file, text, span.end)
             || (self.are_read_in(file, &(span.end..text.len()))
                 && lines(new) != lines(&text[span.clone()]))

@@ -37,6 +37,7 @@ pub struct Fake {
     pub reach: Vec<Vec<u32>>,
     pub sharing: Sharing,
     pub fixes_randomness: bool,
+    pub optimising_cost: u64,
     /// These are the hashes of the functions, of the relations, and of what all cells share.
     pub functions: Vec<u64>,
     pub relation_code: Vec<u64>,
@@ -59,6 +60,7 @@ impl Fake {
             reach: vec![vec![0]; relations],
             sharing: Sharing::Nothing,
             fixes_randomness: true,
+            optimising_cost: 1,
             functions: vec![0, 1, 2, 3],
             relation_code: vec![0; relations],
             data: 0,
@@ -153,7 +155,7 @@ impl Backend for Fake {
     fn build(&mut self, _: &dyn Progress) -> Result<Built> {
         Ok(Built {
             placements: self.placements.clone(),
-            optimising_cost: Some(1),
+            optimising_cost: Some(self.optimising_cost),
             ..Built::default()
         })
     }

@@ -2,6 +2,7 @@
 
 mod alarms;
 mod fake;
+mod optimise;
 mod reuse;
 mod schedule;
 mod verdict;

@@ -125,3 +125,25 @@ fn mutants_that_are_built_side_by_side_give_the_same_cells_and_see_the_same_file
             .all(|it| it.status != Status::Killed)
     );
 }
+
+#[test]
+fn a_patch_is_built_alone_for_a_position_and_not_for_a_variable_of_that_name() {
+    let old = "pub fn next(column: u32) -> u32 { column + 1 }";
+    let fixture = Fixture::library(&format!(
+        "{old}\n#[test] fn two() {{ assert_eq!(next(1), 2) }}\n"
+    ));
+    for (name, body) in [
+        ("variable", "2 * column * column + 1"),
+        ("position", "column!() + column"),
+    ] {
+        let new = old.replace("column + 1", body);
+        let patch = format!("--- a/src/lib.rs\n+++ b/src/lib.rs\n@@ -1 +1 @@\n-{old}\n+{new}\n");
+        fixture.write(&format!("faults/{name}.patch"), patch);
+    }
+    fixture.write("morphrank.toml", "patches = 'faults'");
+    fixture.run(&["--operators=binary"]);
+    let log = fixture.read("../run/run.log");
+    assert_contains(&log, "patch position is built alone");
+    assert_contains(&log, "patch variable: killed");
+    assert!(!log.contains("patch variable is built alone"), "{log}");
+}

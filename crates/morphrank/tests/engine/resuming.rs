@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
 use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use morphrank_matrix::{Journal, STORE_FILE, Store};
 
@@ -55,14 +55,6 @@ fn finished_rows(fixture: &Fixture) -> usize {
     if path.exists() { rows() } else { 0 }
 }
 
-fn wait_for_workers(fixture: &Fixture) {
-    let started = Instant::now();
-    while !fixture.processes().is_empty() && started.elapsed() < Duration::from_secs(20) {
-        sleep(Duration::from_millis(5));
-    }
-    fixture.assert_nothing_is_left();
-}
-
 #[test]
 fn a_run_that_is_killed_twenty_times_repeats_no_row_and_ends_with_the_same_bytes() {
     let unbroken = slow_program().run(&RUN[2..]);
@@ -87,7 +79,7 @@ fn a_run_that_is_killed_twenty_times_repeats_no_row_and_ends_with_the_same_bytes
         if let Some(line) = line.filter(|_| phase == "running mutants") {
             assert_eq!(line, format!("running mutants ({})", ROWS - finished));
         }
-        wait_for_workers(&fixture);
+        fixture.wait_for_workers();
     }
     let finished = finished_rows(&fixture);
     assert!(finished > 0);
@@ -128,7 +120,7 @@ fn kills_by_a_relation_that_broke_do_not_outlive_an_interruption() {
     sleep(Duration::from_millis(200));
     run.kill().unwrap();
     run.wait().unwrap();
-    wait_for_workers(&fixture);
+    fixture.wait_for_workers();
     fs::write(&needed, "").unwrap();
     let resumed = fixture.run(&RUN[2..]);
     assert_eq!(
@@ -150,7 +142,7 @@ fn a_second_run_cannot_use_the_same_run_folder() {
     second.assert_fails(1, &["another run is writing ../run"]);
     let unfinished = fixture.morphrank(&["rank", "../run"]);
     assert_eq!(unfinished.code, Some(1));
-    wait_for_workers(&fixture);
+    fixture.wait_for_workers();
 }
 
 #[test]

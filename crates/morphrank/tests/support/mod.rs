@@ -181,6 +181,15 @@ impl Fixture {
         Results::read(&self.path("../run"), printed)
     }
 
+    /// Waits until the processes of a run that was killed have ended too.
+    pub fn wait_for_workers(&self) {
+        let started = std::time::Instant::now();
+        while !self.processes().is_empty() && started.elapsed().as_secs() < 20 {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        self.assert_nothing_is_left();
+    }
+
     /// A run with another run folder.
     #[track_caller]
     pub fn run_in(&self, folder: &str, flags: &[&str]) -> Results {

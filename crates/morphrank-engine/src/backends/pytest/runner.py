@@ -454,12 +454,12 @@ class Server:
     def limit_collection(self) -> None:
         signal.setitimer(signal.ITIMER_REAL, self.slot["wall_millis_limit"] / 1e3)
 
-    def branch(self) -> bool:
-        """Keeps this process as it is, and goes on in a fork of it for each collection. Gives false if it cannot."""
+    def branch(self) -> None:
+        """Keeps this process as it is, and goes on in a fork of it for each collection, if a fork is safe."""
         try:
             prctl = importlib.import_module("ctypes").CDLL(None).prctl
         except (ImportError, OSError, AttributeError):
-            return False
+            return
         self.is_branch, state = self.obstacle("") is None and not self.places, random.getstate()
         if self.is_branch:
             gc.freeze()
@@ -474,7 +474,6 @@ class Server:
         prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         random.setstate(state)
         self.limit_collection()
-        return True
 
     def await_request(self) -> None:
         with suppress(OSError):
@@ -598,8 +597,9 @@ class Plugin:
 
     def branch(self, server: Server) -> None:
         """Starts pytest and its plugins only once for all versions, unless they have loaded or written a file."""
-        if self.program.is_imported() or self.files_at_start != self.files() or not server.branch():
+        if self.program.is_imported() or self.files_at_start != self.files():
             return
+        server.branch()
         request = json.loads(self.request_file.read_bytes())
         self.fuel = Fuel(self.slot, request["import_fuel"], 0)
         if request != self.request:

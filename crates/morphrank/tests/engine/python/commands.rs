@@ -1,5 +1,8 @@
 //! The commands around a run work for Python as they do for Rust.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use super::stats;
 use crate::support::{Results, assert_contains};
 
@@ -124,4 +127,22 @@ fn a_change_is_gated_and_orders_the_check() {
         checked.stdout
     );
     assert_contains(&checked.stdout, "0 held, 1 violated, 1 left");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_killed_run_resumes_and_ends_with_the_same_files() {
+    let fixture = stats();
+    // The mutants that run on import come last, and by then the other rows are committed.
+    fixture.append("stats.py", &"\nEARLY = 1 + 2".repeat(5));
+    let mut command = fixture.command(&["run", "--out=../run", "--jobs=1"]);
+    let mut run = command.stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(run.stderr.as_mut().unwrap()).lines();
+    assert!(lines.any(|it| it.unwrap().starts_with("building mutants alone")));
+    run.kill().unwrap();
+    run.wait().unwrap();
+    fixture.wait_for_workers();
+    let resumed = fixture.run(&[]);
+    assert!(resumed.run.info.rows_reused > 0);
+    assert_eq!(resumed.files(), fixture.run_in("../whole", &[]).files());
 }

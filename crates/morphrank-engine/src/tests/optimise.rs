@@ -1,0 +1,53 @@
+//! Tests when the optimised build is made, and when it is left again.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use morphrank_matrix::Cause;
+
+use super::fake::Fake;
+use crate::config::options::Optimise;
+use crate::internal::*;
+
+/// Only the optimised build gets a stack below the plain size.
+fn has_optimised(fake: &Fake) -> bool {
+    let calls = fake.calls.lock().unwrap();
+    calls.iter().any(|it| it.request.limits.stack_shift < 0)
+}
+
+#[test]
+fn the_same_hangs_repay_an_optimised_build_only_if_their_fuel_burns_slowly() {
+    for (nanos_per_fuel, repays) in [(5, false), (50, true)] {
+        let mut fake = Fake::new(4, 1, |_| Ending::Passed);
+        fake.optimising_cost = 500_000_000;
+        fake.behaviour = Arc::new(move |call| {
+            let mut attempt = Attempt::new(Ending::Passed);
+            if let Some(fuel) = call.mutant().and(call.request.limits.fuel) {
+                (attempt.ending, attempt.fuel) = (Ending::OutOfFuel, fuel);
+                attempt.times.cpu = Duration::from_nanos(fuel * nanos_per_fuel);
+            }
+            Ok(attempt)
+        });
+        assert_eq!(fake.rows(), ["H"; 4]);
+        assert_eq!(has_optimised(&fake), repays);
+    }
+}
+
+#[test]
+fn cells_that_overflow_only_the_small_optimised_stack_need_no_plain_build() {
+    let mut fake = Fake::new(2, 1, |_| Ending::Passed);
+    fake.options.cells.optimise = Optimise::Always;
+    fake.behaviour = Arc::new(|call| {
+        let mut attempt = Attempt::new(Ending::Passed);
+        if call.mutant().is_some() && call.request.limits.stack_shift < 0 {
+            attempt.ending = Ending::Failed(Cause::Crash, String::new());
+            attempt.may_have_overflowed = true;
+        }
+        Ok(attempt)
+    });
+    assert_eq!(fake.rows(), ["."; 2]);
+    assert!(has_optimised(&fake));
+    let calls = fake.calls.lock().unwrap();
+    let mut cells = calls.iter().filter(|it| it.mutant().is_some());
+    assert!(cells.all(|it| it.request.limits.fuel.is_some()));
+}
