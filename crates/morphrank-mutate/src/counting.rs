@@ -5,6 +5,7 @@ use crate::outline::Tick;
 use crate::plan::{Placement, Treatment};
 use crate::render::tick;
 use crate::splice::{Wrap, splice};
+use crate::syntax::words;
 use crate::{Plan, RUNTIME_CRATE};
 
 impl Plan<'_> {
@@ -36,6 +37,17 @@ impl Plan<'_> {
             splice(&file.text, 0..file.text.len(), wraps).text
         });
         Some(texts.collect())
+    }
+
+    /// Tells whether the mutant can change its function's type, and so break the build of code that
+    /// never calls it. It is internal to morphrank's crates.
+    #[doc(hidden)]
+    pub fn may_change_a_type(&self, index: usize) -> bool {
+        let text = &self.sources.files[self.sources.mutations[index].file].text;
+        self.function_of(index).is_none_or(|function| {
+            words(&text[self.function(function).signature.clone()])
+                .any(|it| it == "async" || it == "impl")
+        })
     }
 
     /// Gives a site that a relation must reach for the mutant to matter to it, wherever it is placed.

@@ -147,3 +147,33 @@ fn a_binary_is_built_once_anything_may_lead_its_tests_to_a_mutant() {
         assert_eq!(row.killers().count(), 1);
     }
 }
+
+#[test]
+fn every_binary_is_built_for_a_mutant_that_can_change_a_type() {
+    let fixture = with_integration_tests();
+    fixture.append(
+        "src/lib.rs",
+        "\npub async fn later(a: u32) -> u32 { a + 1 }",
+    );
+    fixture.run(&FLAGS[..1]);
+    fixture.replace("src/lib.rs", "{ a + 1 }", "{ a + 2 }");
+    fixture.run(&[FLAGS[0], "--function=later|changed"]);
+    assert!(has_built_far(&fixture));
+}
+
+#[test]
+fn a_test_that_cargo_leaves_out_is_not_built_for_its_namesake() {
+    let fixture = with_integration_tests();
+    fixture.append("Cargo.toml", "\n[workspace]\nmembers = ['user']\n");
+    let manifest = "[dependencies]\nfixture.path = '..'\n[[test]]\nname = 'near'\ntest = false\n";
+    fixture.write(
+        "user/Cargo.toml",
+        crate::support::manifest("user", "2021") + manifest,
+    );
+    fixture.write("user/src/lib.rs", "");
+    fixture.write("user/tests/near.rs", "compile_error!(\"it was built\");");
+    let flags = [FLAGS[0], FLAGS[1], "--workspace"];
+    let first = fixture.run(&flags);
+    fixture.replace("src/lib.rs", "1 + a", "a + 1");
+    assert_eq!(fixture.run(&flags).relations(), first.relations());
+}

@@ -16,6 +16,7 @@ use super::worker::{Worker, WorkerState};
 use crate::Result;
 use crate::config::options::Options;
 use crate::files::listing::without_dots;
+use crate::files::text::words;
 use crate::progress::COMPILER_LOG;
 
 /// Each build takes the place of the one before. It needs this value mutably, and the workers
@@ -231,15 +232,21 @@ fn switched_roots(program: &Program, texts: &[&str], source: Source) -> Vec<Path
         return Vec::new();
     }
     let files = program.sources.files.iter().zip(texts);
-    let switched = files.filter(|it| it.1.contains(RUNTIME_CRATE));
-    let switched = Vec::from_iter(switched.map(|it| without_dots(&program.root.join(&it.0.path))));
-    let roots = crate_roots(&program.mutated)
-        .into_iter()
-        .flat_map(|it| it.canonicalize());
+    let files =
+        Vec::from_iter(files.map(|(it, text)| (without_dots(&program.root.join(&it.path)), *text)));
     let holds_switches = |root: &PathBuf| {
-        switched
+        let loads_files = |text: &str| words(text).any(|it| it == "mod" || it == "include");
+        let has_modules = files.iter().any(|it| it.0 == *root && loads_files(it.1));
+        let is_its = |path: &PathBuf| {
+            path == root || (has_modules && path.starts_with(root.with_file_name("")))
+        };
+        files
             .iter()
-            .any(|it| it.starts_with(root.with_file_name("")))
+            .any(|it| is_its(&it.0) && it.1.contains(RUNTIME_CRATE))
     };
-    roots.filter(holds_switches).collect()
+    let roots = crate_roots(&program.mutated).into_iter();
+    roots
+        .flat_map(|it| it.canonicalize())
+        .filter(holds_switches)
+        .collect()
 }

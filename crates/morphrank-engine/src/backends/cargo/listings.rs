@@ -78,7 +78,8 @@ impl Listings {
         let mut kept = serde_json::from_str::<Self>(&text).ok()?;
         (kept.early_key == early_key(context, snapshot)).then_some(())?;
 
-        let entries = (0..program.sources.mutations.len()).map(|it| plan.entry_of(it));
+        let entries = (0..program.sources.mutations.len())
+            .map(|it| plan.entry_of(it).filter(|_| !plan.may_change_a_type(it)));
         let entries: HashSet<u32> = entries.collect::<Option<_>>()?;
         let bodies = (0..).zip(plan.bodies());
         let unmutated = bodies.filter(|it| !entries.contains(&it.0));

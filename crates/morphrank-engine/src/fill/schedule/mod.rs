@@ -102,7 +102,18 @@ impl<'a> Scheduler<'a> {
         draws: &mut [Draw<'_>],
         mut jobs: Vec<Vec<Job>>,
     ) -> Result<()> {
+        let mut alone: BTreeMap<usize, Vec<(usize, Job)>> = BTreeMap::new();
+        let mut set_aside = |jobs: &mut [Vec<Job>]| {
+            for (number, jobs) in jobs.iter_mut().enumerate() {
+                for job in jobs.extract_if(.., |it| it.is_alone()) {
+                    alone.entry(job.index).or_default().push((number, job));
+                }
+            }
+        };
         self.run_shared(backend, draws, &mut jobs)?;
+        if self.build != Build::Optimised {
+            set_aside(&mut jobs);
+        }
         if jobs.iter().flatten().any(|it| !it.is_alone()) {
             self.consider_optimising(backend, draws, &jobs)?;
             self.run_shared(backend, draws, &mut jobs)?;
@@ -110,12 +121,7 @@ impl<'a> Scheduler<'a> {
         if self.leave_optimised(draws, &mut jobs) {
             self.run_shared(backend, draws, &mut jobs)?;
         }
-        let mut alone: BTreeMap<usize, Vec<(usize, Job)>> = BTreeMap::new();
-        for (number, jobs) in jobs.into_iter().enumerate() {
-            for job in jobs {
-                alone.entry(job.index).or_default().push((number, job));
-            }
-        }
+        set_aside(&mut jobs);
         self.run_alone(backend, draws, alone.into_values().collect())
     }
 

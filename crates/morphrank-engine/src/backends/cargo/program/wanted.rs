@@ -31,15 +31,32 @@ impl Wanted<'_> {
         }
     }
 
-    /// Tells whether a target with `required-features` has them, if that is known.
-    fn has_features(self, target: &Target) -> Option<bool> {
+    /// Tells whether `cargo test` builds the target's tests, if that is known.
+    fn is_tested(self, declared: &cargo_metadata::Target, target: &Target) -> Option<bool> {
         match self {
+            _ if !declared.test || declared.required_features.is_empty() => Some(declared.test),
             Self::Active { known, .. } if target.kind == TargetKind::Test => {
                 Some(known.contains(target))
             }
             _ => None,
         }
     }
+}
+
+/// Gives each of the package's targets, with the flag that names it.
+fn targets(package: &Package) -> impl Iterator<Item = (&cargo_metadata::Target, Target, String)> {
+    package.targets.iter().map(|declared| {
+        let target = Target {
+            package: package.name.to_string(),
+            kind: TargetKind::of(declared),
+            name: declared.name.clone(),
+        };
+        let flag = match target.kind {
+            TargetKind::Lib | TargetKind::ProcMacro => "--lib".to_owned(),
+            kind => format!("--{}={}", kind.word(), target.name),
+        };
+        (declared, target, flag)
+    })
 }
 
 /// Gives the flags for the wanted test binaries of these packages, or `None` if all must be built.
@@ -57,30 +74,14 @@ pub(super) fn wanted_targets(
         return None;
     }
     let in_workspace = program.metadata.packages.len() > 1;
-    let (mut flags, mut unnameable, mut leaves_one_out) = (Vec::new(), Vec::new(), false);
+    let (mut flags, mut leaves_one_out) = (Vec::new(), false);
     for package in packages {
         let (mut spare, mut has_a_test) = (None, false);
-        for declared in &package.targets {
-            let target = Target {
-                package: package.name.to_string(),
-                kind: TargetKind::of(declared),
-                name: declared.name.clone(),
-            };
-            let flag = match target.kind {
-                TargetKind::Lib | TargetKind::ProcMacro => "--lib".to_owned(),
-                kind => format!("--{}={}", kind.word(), target.name),
-            };
+        for (declared, target, flag) in targets(package) {
             if flag == "--lib" && !declared.test {
                 // `--lib` would override that.
                 return None;
-            }
-            let has_features = match declared.required_features.is_empty() {
-                true => Some(true),
-                false => wanted.has_features(&target),
-            };
-            // cargo refuses a target that is named and lacks its features.
-            unnameable.extend((has_features != Some(true)).then(|| flag.clone()));
-            if !declared.test || has_features == Some(false) {
+            } else if wanted.is_tested(declared, &target) == Some(false) {
                 continue;
             }
             // Their own tests decide whether the mutants of a library or a program compile.
@@ -101,7 +102,15 @@ pub(super) fn wanted_targets(
     }
     flags.sort();
     flags.dedup();
-    (leaves_one_out && flags.iter().all(|it| !unnameable.contains(it))).then_some(flags)
+    // A flag names the namesakes in other packages too. cargo then overrides `test = false`, and
+    // refuses a target that lacks its features.
+    let mut all = program.tested.iter().flat_map(targets);
+    let names_too_much = all.any(|(declared, target, flag)| {
+        flag != "--lib"
+            && flags.contains(&flag)
+            && wanted.is_tested(declared, &target) != Some(true)
+    });
+    (leaves_one_out && !names_too_much).then_some(flags)
 }
 
 /// Tells whether `pattern` may match a name that begins with `start`, and has no `/` after that.
