@@ -34,6 +34,13 @@ pub(crate) fn requires_test(predicate: TokenStream) -> bool {
     any(predicate, false)
 }
 
+/// Returns whether all the attributes are known to leave the code under them as it is.
+pub(crate) fn are_inert(attributes: &[Attribute]) -> bool {
+    let inert = ["allow", "cfg", "cold", "doc", "inline", "must_use"];
+    let is_inert = |attribute: &Attribute| inert.iter().any(|it| attribute.path().is_ident(it));
+    attributes.iter().all(is_inert)
+}
+
 /// Looks for `#[mutants::skip]`.
 pub(crate) fn is_skipped(attributes: &[Attribute]) -> bool {
     !of_mutants(attributes, "skip").is_empty()

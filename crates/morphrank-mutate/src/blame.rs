@@ -70,17 +70,20 @@ impl Plan<'_> {
                 return true;
             }
         }
-        let (mut needed_const, mut has_dropped_watches) = (BTreeSet::new(), false);
+        let mut blamed =
+            Vec::from_iter(errors.iter().map(|it| (it, most_exact_zone(rendered, it))));
+        let mut has_dropped_code = self.learn_from_checks_apart(&mut blamed);
+        let mut needed_const = BTreeSet::new();
         // One error can cause another in the same function, so only the most exact ones count.
         let mut by_function: BTreeMap<Option<usize>, Vec<(Zone, &CompileError, bool)>> =
             BTreeMap::new();
-        for error in errors {
+        for (error, zone) in blamed {
             let callees = self.callees_that_lost_const(error);
             if !callees.is_empty() {
                 needed_const.extend(callees);
-            } else if let Some((zone, is_primary)) = most_exact_zone(rendered, error) {
+            } else if let Some((zone, is_primary)) = zone {
                 let function = match zone {
-                    Zone::Inline(it) | Zone::Copy(it) | Zone::Comparison(it) => {
+                    Zone::Inline(it) | Zone::Copy(it) | Zone::Apart(it) | Zone::Comparison(it) => {
                         self.function_of(it)
                     }
                     Zone::Site { function, .. } | Zone::Function(function) => Some(function),
@@ -100,7 +103,7 @@ impl Plan<'_> {
             if let Some(function) = function.filter(|_| blames_original) {
                 let has_watches = self.watches_of(function).next().is_some();
                 self.watches[function].retain(|_| !has_watches);
-                has_dropped_watches |= has_watches;
+                has_dropped_code |= has_watches;
                 if has_watches || self.give_up_readings(function) {
                     zones.retain(|it| !is_of_original(it));
                 }
@@ -127,7 +130,7 @@ impl Plan<'_> {
                 };
             });
         }
-        has_dropped_watches || (&before.0, &before.1) != (&self.placements, &self.treatments)
+        has_dropped_code || (&before.0, &before.1) != (&self.placements, &self.treatments)
     }
 
     /// Moves what `zone` holds one step down, after an error there. `is_primary` says whether the
@@ -144,6 +147,7 @@ impl Plan<'_> {
             return;
         }
         match (zone, is_primary) {
+            (Zone::Apart(_), _) => {}
             // A mutant of other types can change code that runs without coming to its site.
             (Zone::Inline(mutant), _) => {
                 self.move_to_copy(mutant, !error.is_about_types(), message())

@@ -18,6 +18,7 @@ mod exclusions;
 mod flatten;
 #[doc(hidden)]
 pub mod guards;
+mod last_arms;
 mod lessons;
 mod limits;
 mod malformed;
@@ -62,6 +63,8 @@ pub use patch::changed_span;
 pub use plan::{Fate, MARKER_PREFIX, Plan, Switch};
 pub use render::{RUNTIME_CRATE, Rendered};
 pub use selection::{Filter, Globs, sample};
+#[doc(hidden)]
+pub use syntax::words;
 pub use watch::Watched;
 
 /// This error describes a setting that cannot be used.

@@ -63,6 +63,9 @@ pub(crate) struct Function {
     /// Fuel is counted at these places, as well as at the function's entry.
     pub ticks: Vec<Tick>,
     pub constant_uses: Vec<ConstantUse>,
+    /// These span the arms that alone give their `match` a value. There are none unless a plain
+    /// copy of the function can stand beside it.
+    pub last_arms: Vec<Range<usize>>,
 }
 
 /// This says what lies around the `impl Iterator` that a function returns.

@@ -141,6 +141,8 @@ pub struct Plan<'a> {
     /// The sites from this one on are those of watches.
     first_watch_site: usize,
     pub(crate) site_count: usize,
+    /// The next build is the first, and so [checks some mutants apart](crate::last_arms).
+    pub(crate) checks_apart: bool,
 }
 
 impl<'a> Plan<'a> {
@@ -169,6 +171,7 @@ impl<'a> Plan<'a> {
             watches: vec![Vec::new(); function_count],
             first_watch_site: 0,
             site_count: 0,
+            checks_apart: true,
         };
         let mut numbers: HashMap<(usize, &Site), u32> = HashMap::new();
         for (index, mutation) in sources.mutations.iter().enumerate() {

@@ -21,6 +21,8 @@ pub(crate) enum Zone {
     Inline(usize),
     /// It holds a mutant in a copy of a body, a function or a constant.
     Copy(usize),
+    /// It holds a mutant once more, in a [function of its own](crate::last_arms).
+    Apart(usize),
     /// It compares a mutated constant with the original.
     Comparison(usize),
     Site {
@@ -145,7 +147,7 @@ impl Renderer<'_> {
         }
         self.wraps.push(Wrap {
             label: Some(Zone::Function(function)),
-            after: self.const_copies(function, outline),
+            after: self.neighbours(function, outline),
             ..Wrap::around(outline.span.clone(), "", "")
         });
         if treatment == Treatment::Switched {
@@ -170,27 +172,33 @@ impl Renderer<'_> {
         }
     }
 
-    /// Writes mutated copies of a `const fn`, so that rustc holds them to the rules of const code.
-    fn const_copies(&self, function: usize, outline: &Function) -> Labelled<Zone> {
+    /// Tells whether a mutant needs a copy of its `const fn`, so that rustc holds it to the rules of
+    /// const code.
+    fn needs_const_copy(&self, mutant: usize) -> bool {
+        // Such a copy makes its callees stay `const`, so only the mutants that can break those
+        // rules get one: a new body, and a deleted call, whose arguments may be left to be dropped.
+        let mutation = &self.plan.sources.mutations[mutant];
+        let may_not_be_const = match mutation.operator {
+            Operator::FnValue => true,
+            Operator::Sdl => self.file.text[mutation.mutant.span.clone()].ends_with(");"),
+            _ => false,
+        };
+        match self.plan.placements[mutant] {
+            Placement::Probe(_) => true,
+            Placement::Copy { .. } => may_not_be_const,
+            _ => false,
+        }
+    }
+
+    /// Writes the mutated copies of a whole function that stand beside it, and are never run.
+    fn neighbours(&self, function: usize, outline: &Function) -> Labelled<Zone> {
         let mut copies = Labelled::new("");
-        for &mutant in self.plan.members[function]
-            .iter()
-            .filter(|_| outline.const_keyword.is_some())
-        {
-            // Such a copy makes its callees stay `const`, so only the mutants that can break those
-            // rules get one: a new body, and a deleted call, whose arguments may be left to be
-            // dropped.
-            let mutation = &self.plan.sources.mutations[mutant];
-            let may_not_be_const = match mutation.operator {
-                Operator::FnValue => true,
-                Operator::Sdl => self.file.text[mutation.mutant.span.clone()].ends_with(");"),
-                _ => false,
-            };
-            match self.plan.placements[mutant] {
-                Placement::Probe(_) => {}
-                Placement::Copy { .. } if may_not_be_const => {}
+        for &mutant in &self.plan.members[function] {
+            let zone = match outline.const_keyword {
+                Some(_) if self.needs_const_copy(mutant) => Zone::Copy(mutant),
+                None if self.plan.is_checked_apart(function, mutant) => Zone::Apart(mutant),
                 _ => continue,
-            }
+            };
             let name =
                 Wrap::<Zone>::replacing(outline.identifier.clone(), &format!("morphrank_{mutant}"));
             let signature =
@@ -199,7 +207,7 @@ impl Renderer<'_> {
             let predicate = &self.file.conditions[outline.condition].predicate;
             copies.push(
                 &format!(" #[cfg({predicate})] {signature} {{ {body} }}"),
-                Zone::Copy(mutant),
+                zone,
             );
         }
         copies

@@ -67,8 +67,10 @@ pub(crate) fn any_word(tokens: TokenStream, test: &impl Fn(&str) -> bool) -> boo
     })
 }
 
-/// Returns the words of source text, with those in its strings and comments.
-pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
+/// Returns the words of source text, with those in its strings and comments. It is internal to
+/// morphrank's crates.
+#[doc(hidden)]
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
     let parts = text.split(|it: char| it.is_ascii() && !it.is_ascii_alphanumeric() && it != '_');
     parts.filter(|it| !it.is_empty())
 }

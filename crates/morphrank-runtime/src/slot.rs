@@ -110,7 +110,7 @@ pub struct Controls {
     pub values: AtomicU64,
     /// Each case of a survey moves its hash here, so that two runs of it cancel out if they agree.
     pub values_of_cases: AtomicU64,
-    /// A process of the cell aborted, as Rust does when a stack overflows.
+    /// Counts the cell's processes that aborted, as Rust does when a stack overflows.
     pub has_aborted: AtomicU32,
     /// The system refused to confine the cell, which therefore did not run.
     pub is_unconfinable: AtomicU32,

@@ -1,4 +1,4 @@
-//! Reads and writes whole text files, and splits their text into words.
+//! Reads and writes whole text files.
 
 use std::path::Path;
 use std::{fs, io};
@@ -40,10 +40,4 @@ pub(crate) fn write_if_changed(path: &Path, text: &str) -> Result<()> {
         .and_then(|()| fs::write(path, text))
         .and_then(|()| mode.map_or(Ok(()), |it| fs::set_permissions(path, it.permissions())))
         .cannot_use("write", path)
-}
-
-/// Gives the runs of letters, digits and underscores, among which are all names in source code.
-pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
-    words.filter(|it| !it.is_empty())
 }

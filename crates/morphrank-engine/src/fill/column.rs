@@ -22,9 +22,10 @@ pub(crate) struct Column {
     pub is_idle: bool,
     /// Counts its kills that did not repeat.
     pub wavering_kills: AtomicU32,
-    /// The cells that a quick try did not end burnt this much fuel beyond the original's, in this
-    /// many nanoseconds.
-    pub overruns: [AtomicU64; 2],
+    /// The cells that a quick try did not end burnt this much fuel beyond the original's.
+    pub overrun_fuel: AtomicU64,
+    /// They took this long to burn it.
+    pub overrun_nanos: AtomicU64,
     /// Only a declared relation has any cases.
     pub cases: Cases,
     /// Says why the relation was given up during the run.
@@ -70,7 +71,8 @@ impl Column {
             unstable: false,
             is_idle: false,
             wavering_kills: AtomicU32::new(0),
-            overruns: Default::default(),
+            overrun_fuel: AtomicU64::new(0),
+            overrun_nanos: AtomicU64::new(0),
             cases: Cases::default(),
             broken: OnceLock::new(),
             optimised: None,
@@ -134,13 +136,16 @@ impl Column {
         }
     }
 
+    pub fn has_overrun(&self) -> bool {
+        self.overrun_fuel.load(Relaxed) > 0
+    }
+
     pub fn note_overrun(&self, attempt: &Attempt) {
-        let ([fuel, nanos], usual) = (&self.overruns, &self.unmutated);
-        fuel.fetch_add(attempt.fuel.saturating_sub(usual.fuel), Relaxed);
-        nanos.fetch_add(
-            attempt.times.cpu.saturating_sub(usual.times.cpu).as_nanos() as u64,
-            Relaxed,
-        );
+        let fuel = attempt.fuel.saturating_sub(self.unmutated.fuel);
+        let time = attempt.times.cpu.saturating_sub(self.unmutated.times.cpu);
+        self.overrun_fuel.fetch_add(fuel, Relaxed);
+        self.overrun_nanos
+            .fetch_add(time.as_nanos() as u64, Relaxed);
     }
 
     /// Gives the relation up if it fails unmutated.

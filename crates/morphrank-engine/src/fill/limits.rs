@@ -20,6 +20,8 @@ const PROOF_FUEL_FLOOR: u64 = 5_000;
 const CPU_FLOOR: Duration = Duration::from_millis(500);
 const WALL_FLOOR: Duration = Duration::from_secs(2);
 const MULTIPLE: u32 = 20;
+/// What a cell burns before it is postponed is burnt again later, so that try gets a small multiple.
+const SORTING_MULTIPLE: u64 = 4;
 /// A mutant whose only kills are unproved hangs gets this many times the floor of fuel, and
 /// [`TIME_PATIENCE`] times the time.
 pub(super) const FUEL_PATIENCE: u64 = 10;
@@ -29,10 +31,18 @@ pub(super) const LARGE_STACK_SHIFT: i32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Effort {
-    /// Running out of fuel decides nothing.
+    /// It only sorts out the cells that can wait for an optimised build, and is too short to tell their pace.
+    Sorting,
     Quick,
     Full,
     Patient,
+}
+
+impl Effort {
+    /// Tells whether running out of fuel decides nothing.
+    pub fn is_a_try(self) -> bool {
+        matches!(self, Self::Sorting | Self::Quick)
+    }
 }
 
 /// Says in what kind of build a cell runs.
@@ -62,7 +72,7 @@ pub(super) fn request(
     };
     let (floor, patience) = match effort {
         _ if settings.guesses_hangs => (QUICK_FUEL_FLOOR, 1),
-        Effort::Quick | Effort::Full => (FUEL_FLOOR, 1),
+        Effort::Sorting | Effort::Quick | Effort::Full => (FUEL_FLOOR, 1),
         Effort::Patient => (FUEL_FLOOR * FUEL_PATIENCE, TIME_PATIENCE),
     };
     let time = |floor, usual: Duration| {
@@ -73,10 +83,10 @@ pub(super) fn request(
     request.limits = match counting {
         Counting::Plain => clock,
         Counting::Alone | Counting::Switched => Limits {
-            fuel: if effort == Effort::Quick {
-                Some(quick_fuel(column))
-            } else {
-                whole
+            fuel: match effort {
+                Effort::Sorting => Some(QUICK_FUEL_FLOOR + column.whole_fuel() * SORTING_MULTIPLE),
+                Effort::Quick => Some(quick_fuel(column)),
+                Effort::Full | Effort::Patient => whole,
             },
             fuel_per_restart: whole.map(|it| it / u64::from(FUEL_PARTS)),
             usual_fuel: Some(PROOF_FUEL_FLOOR + 2 * column.unmutated.fuel),
@@ -91,6 +101,10 @@ pub(super) fn request(
 
 pub(super) fn quick_fuel(column: &Column) -> u64 {
     fuel(column, QUICK_FUEL_FLOOR)
+}
+
+pub(super) fn full_fuel(column: &Column) -> u64 {
+    fuel(column, FUEL_FLOOR)
 }
 
 fn fuel(column: &Column, floor: u64) -> u64 {

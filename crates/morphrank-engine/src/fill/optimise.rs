@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::column::{Column, Optimised};
 use super::draw::Draw;
-use super::limits::{FUEL_FLOOR, FUEL_PATIENCE};
+use super::limits::{FUEL_FLOOR, FUEL_PATIENCE, full_fuel};
 use super::plan::RunPlan;
 use super::table::{Job, Stage};
 use crate::Result;
@@ -51,30 +51,30 @@ pub(super) fn is_wanted(plan: RunPlan<'_>, draws: &[Draw<'_>], jobs: &[Vec<Job>]
 /// Tells how long a unit of the slow cells' fuel takes, beside a usual one. A turn of a bare loop can be
 /// ten times as quick as one that allocates.
 fn weight_of_slow_fuel(columns: &[Column]) -> f64 {
-    let sum = |at: usize| {
-        columns
-            .iter()
-            .map(|it| it.overruns[at].load(Relaxed) as f64)
-            .sum::<f64>()
-    };
-    match (sum(0), sum(1) / 1e9) {
+    let fuel: u64 = columns.iter().map(|it| it.overrun_fuel.load(Relaxed)).sum();
+    let nanos: u64 = columns
+        .iter()
+        .map(|it| it.overrun_nanos.load(Relaxed))
+        .sum();
+    match (fuel as f64, nanos as f64 / 1e9) {
         (fuel, seconds) if fuel > 0.0 && seconds > 0.0 => seconds * FUEL_PER_SECOND / fuel,
         _ => 1.0,
     }
 }
 
 fn fuel_ahead(job: &Job, columns: &[Column], slow_weight: f64, plan: RunPlan<'_>) -> f64 {
-    let (&Placement::Switched { site }, true) = (&job.placement, job.runs_switched()) else {
+    let Placement::Switched { site } = job.placement else {
         return 0.0;
     };
     let (watch, first_kill) = (plan.built.watches.get(&job.index), plan.options.first_kill);
     let mut missing = job.missing();
     missing.retain(|&it| !columns[it as usize].sees_no_difference(watch));
     if job.stage == Stage::Slow {
-        let hanging = if first_kill { 1 } else { missing.len() as u64 };
+        let hanging = missing.iter().take(if first_kill { 1 } else { usize::MAX });
+        let hanging: u64 = hanging.map(|&it| full_fuel(&columns[it as usize])).sum();
         let has_kill = job.known.iter().any(|it| it.outcome.is_kill());
         let patience = if has_kill { 0 } else { FUEL_PATIENCE };
-        return (FUEL_FLOOR * (hanging + patience)) as f64 * slow_weight;
+        return (hanging + FUEL_FLOOR * patience) as f64 * slow_weight;
     }
     let fuel = |number: u32| {
         let Column {

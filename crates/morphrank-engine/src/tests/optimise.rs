@@ -51,3 +51,23 @@ fn cells_that_overflow_only_the_small_optimised_stack_need_no_plain_build() {
     let mut cells = calls.iter().filter(|it| it.mutant().is_some());
     assert!(cells.all(|it| it.request.limits.fuel.is_some()));
 }
+
+#[test]
+fn a_postponed_cell_burns_little_fuel_twice_and_still_gets_all_of_it() {
+    let mut fake = Fake::new(3, 1, |_| Ending::Passed);
+    fake.optimising_cost = u64::MAX;
+    fake.behaviour = Arc::new(|call| {
+        let needed = call.mutant().map_or(1_000_000, |_| 30_000_000);
+        let mut attempt = Attempt::new(Ending::Passed);
+        attempt.fuel = needed.min(call.request.limits.fuel.unwrap_or(needed));
+        if attempt.fuel < needed {
+            attempt.ending = Ending::OutOfFuel;
+        }
+        Ok(attempt)
+    });
+    assert_eq!(fake.rows(), ["."; 3]);
+    let calls = fake.calls.lock().unwrap();
+    let cells = calls.iter().filter(|it| it.mutant().is_some());
+    let limits = Vec::from_iter(cells.filter_map(|it| it.request.limits.fuel));
+    assert_eq!(limits[..4], [20_100_000, 4_100_000, 4_100_000, 60_000_000]);
+}

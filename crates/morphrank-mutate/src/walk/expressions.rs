@@ -4,6 +4,7 @@ use syn::visit::{self, Visit};
 use syn::{Arm, Attribute, Block, Expr, Pat, Stmt};
 
 use super::Walk;
+use crate::last_arms::last_arm;
 use crate::operators::{self, Node};
 use crate::outline::{ConstantUse, Home, Tick};
 use crate::syntax::{bytes, statements};
@@ -63,6 +64,10 @@ impl Walk<'_> {
                 self.visit_expr(&array.len);
             }
             Expr::Match(choice) => {
+                if let Some(function) = self.scope.function.filter(|_| self.scope.takes_neighbours)
+                {
+                    self.functions[function].last_arms.extend(last_arm(choice));
+                }
                 self.for_each_arm(choice, |_, arm| operators::arm_deletion(choice, arm));
                 self.for_each_arm(choice, operators::guard);
                 visit::visit_expr_match(self, choice);

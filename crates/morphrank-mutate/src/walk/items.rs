@@ -18,6 +18,11 @@ use crate::syntax::{bytes, spell, statements};
 impl Walk<'_> {
     pub(super) fn item(&mut self, item: &Item) {
         self.scope.at_run_time = false;
+        self.scope.takes_neighbours = match item {
+            Item::Fn(_) => true,
+            Item::Impl(block) => block.trait_.is_none() && attributes::are_inert(&block.attrs),
+            _ => false,
+        };
         self.definitions
             .extend(defined_name(item).map(ToString::to_string));
         match item {
@@ -163,7 +168,9 @@ impl Walk<'_> {
             condition,
             ticks: Vec::new(),
             constant_uses: Vec::new(),
+            last_arms: Vec::new(),
         });
+        self.scope.takes_neighbours &= !self.scope.in_macro && attributes::are_inert(attributes);
         self.scope.skipped |= matches!(signature.safety, Safety::Unsafe(_));
         self.scope.home = Home::Function(index);
         let errors = &self.options.error_values;

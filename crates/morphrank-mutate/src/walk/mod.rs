@@ -80,6 +80,8 @@ struct Scope {
     in_macro: bool,
     /// The nearest impl around this is of no trait.
     in_inherent_impl: bool,
+    /// Another function can stand here, and acts as this one would.
+    takes_neighbours: bool,
 }
 
 impl<'a> Walk<'a> {
@@ -114,6 +116,7 @@ impl<'a> Walk<'a> {
                 is_test: false,
                 in_macro: false,
                 in_inherent_impl: false,
+                takes_neighbours: false,
             },
             namespace: Vec::new(),
             definitions: Vec::new(),

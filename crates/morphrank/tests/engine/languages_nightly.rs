@@ -125,9 +125,7 @@ fn a_killed_run_resumes_and_leaves_no_copy() {
     }
     run.kill().unwrap();
     run.wait().unwrap();
-    while !fixture.processes().is_empty() && started.elapsed() < Duration::from_secs(60) {
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    fixture.wait_for_workers();
     fs::write(fixture.outside().join("go"), "").unwrap();
     let resumed = fixture.run(&["--timeout=100s"]);
     assert!(rows(&resumed).0 > 0, "{}", resumed.printed.stdout);

@@ -60,3 +60,27 @@ fn frames_that_switches_enlarge_kill_nothing() {
     results.assert_verdicts("wanted", &["replace false with true => survived"]);
     assert_contains(&fixture.read("../run/run.log"), "so a plain build decides");
 }
+
+#[test]
+fn a_panic_in_a_destructor_is_not_taken_for_an_overflow() {
+    let fixture = Fixture::library(
+        r#"pub fn fine() -> bool { true }
+        struct Checked;
+        impl Drop for Checked { fn drop(&mut self) { assert!(fine()) } }
+        #[test] fn aborts() {
+            use std::io::Write;
+            let path = concat!(env!("FIXTURE_OUTSIDE"), "/runs");
+            let mut runs = std::fs::File::options().append(true).create(true).open(path).unwrap();
+            runs.write_all(if fine() { b"." } else { b"x" }).unwrap();
+            let _checked = Checked;
+            assert!(fine());
+        }"#,
+    );
+    let results = fixture.run(&["--function=fine", "--operators=fn-value", "--no-confine"]);
+    results.assert_verdicts(
+        "fine",
+        &["replace fine -> bool with false => killed: aborts crash"],
+    );
+    let runs = std::fs::read_to_string(fixture.outside().join("runs")).unwrap();
+    assert_eq!(runs.matches('x').count(), 1, "{runs}");
+}

@@ -312,3 +312,33 @@ fn a_deleted_arm_guard_or_field_lends_no_type() {
     use Status::{Killed, Survived, Unviable};
     assert_eq!(statuses, [Unviable, Killed, Survived, Unviable, Unviable]);
 }
+
+#[test]
+fn one_round_refuses_all_the_deleted_arms_that_leave_a_variable_without_a_type() {
+    let fixture = Fixture::library(
+        r#"pub struct Pair(pub Option<String>, pub Option<String>);
+        impl Pair {
+            pub fn total(&self, n: Option<usize>) -> usize {
+                let left = match &self.0 { Some(it) => it, _ => return 0 };
+                let length = left.len();
+                let right = match &self.1 { Some(it) => it, _ => unreachable!() };
+                let length = length + right.len();
+                let typed = match n { Some(it) => it, _ => { return 1; } };
+                length.max(typed)
+            }
+        }
+        impl ToString for Pair {
+            fn to_string(&self) -> String { match &self.0 { Some(it) => it.clone(), _ => panic!() } }
+        }
+        #[test] fn all() {
+            let pair = Pair(Some("a".into()), Some("b".into()));
+            assert_eq!((pair.total(Some(0)), &*pair.to_string()), (2, "a"));
+        }"#,
+    );
+    let results = fixture.run(&["--operators=match-arm", "--verify=4"]);
+    let statuses = Vec::from_iter(results.run.rows.iter().map(|it| it.status));
+    let (unviable, killed) = (Status::Unviable, Status::Killed);
+    assert_eq!(statuses, [unviable, unviable, killed, killed]);
+    let log = fixture.read("../run/build.log");
+    assert_eq!(log.matches("==> round").count(), 2, "{log}");
+}

@@ -1,22 +1,18 @@
 //! Sets up all that running a Rust program needs: its copy, its builds and its workers.
 
-use std::path::PathBuf;
 use std::time::Duration;
-
-use morphrank_mutate::RUNTIME_CRATE;
 
 use super::binary::Binaries;
 use super::driver::{BuildResult, Cargo, LONGEST_BUILD, Source};
 use super::extension::Extension;
 use super::harness::relayed;
 use super::program::Program;
-use super::program::packages::crate_roots;
 use super::scratch::{Guard, Scratch};
+use super::tripwire;
 use super::worker::{Worker, WorkerState};
 use crate::Result;
 use crate::config::options::Options;
 use crate::files::listing::without_dots;
-use crate::files::text::words;
 use crate::progress::COMPILER_LOG;
 
 /// Each build takes the place of the one before. It needs this value mutably, and the workers
@@ -151,7 +147,7 @@ impl<'a> RunContext<'a> {
         limit: Duration,
     ) -> BuildResult<Binaries> {
         let (program, scratch) = (self.program, self.scratch());
-        let roots = switched_roots(program, texts, source);
+        let roots = tripwire::switched_roots(program, texts, source);
         for (number, (file, text)) in program.sources.files.iter().zip(texts).enumerate() {
             let appendix = program
                 .harness
@@ -159,7 +155,7 @@ impl<'a> RunContext<'a> {
                 .map(|it| it.appendix(scratch, number));
             let mut text = [*text, &appendix.unwrap_or_default()].concat();
             if roots.contains(&without_dots(&program.root.join(&file.path))) {
-                text += &format!("\n#[cfg(not({RUNTIME_CRATE}))] include!({RUNTIME_CRATE:?});");
+                text += &tripwire::text();
             }
             scratch.write(&program.root.join(&file.path), &text)?;
         }
@@ -223,30 +219,4 @@ impl<'a> RunContext<'a> {
         };
         Ok(self.workers.iter_mut().map(worker).collect())
     }
-}
-
-/// Gives the root files of the crates that hold switches. Without the runtime, each is to stop rustc
-/// at once: a test's own cargo would print thousands of messages, perhaps into a pipe that nobody reads.
-fn switched_roots(program: &Program, texts: &[&str], source: Source) -> Vec<PathBuf> {
-    if !matches!(source, Source::Switched | Source::Optimised) {
-        return Vec::new();
-    }
-    let files = program.sources.files.iter().zip(texts);
-    let files =
-        Vec::from_iter(files.map(|(it, text)| (without_dots(&program.root.join(&it.path)), *text)));
-    let holds_switches = |root: &PathBuf| {
-        let loads_files = |text: &str| words(text).any(|it| it == "mod" || it == "include");
-        let has_modules = files.iter().any(|it| it.0 == *root && loads_files(it.1));
-        let is_its = |path: &PathBuf| {
-            path == root || (has_modules && path.starts_with(root.with_file_name("")))
-        };
-        files
-            .iter()
-            .any(|it| is_its(&it.0) && it.1.contains(RUNTIME_CRATE))
-    };
-    let roots = crate_roots(&program.mutated).into_iter();
-    roots
-        .flat_map(|it| it.canonicalize())
-        .filter(holds_switches)
-        .collect()
 }

@@ -13,7 +13,7 @@ use super::compiler::wrapper;
 use super::doctests::rustdoc::{self, DoctestPlan};
 use super::program::Program;
 use super::program::batches::Batch;
-use super::program::wanted::Wanted;
+use super::program::wanted::WantedBinaries;
 use super::scratch::Scratch;
 use super::workspace::is_library;
 use super::{doctests, invocation, refusal, roles, warm_start};
@@ -148,7 +148,7 @@ impl<'a> Cargo<'a> {
             jobs: options.jobs,
             doctests: DoctestPlan::new(program, options),
             doctest_time: Duration::ZERO,
-            batches: program.test_batches(Wanted::Matching(&options.relations)),
+            batches: program.test_batches(WantedBinaries::Matching(&options.relations)),
             last_batch: Batch::default(),
             optimised_dependencies: Vec::new(),
             slot: SharedSlot::new(scratch.path(), scratch.forks)?,
@@ -238,7 +238,7 @@ impl<'a> Cargo<'a> {
 
     /// Tells whether some test binaries are left out of the build.
     pub fn leaves_out_binaries(&self) -> bool {
-        self.batches != self.program.test_batches(Wanted::ALL)
+        self.batches != self.program.test_batches(WantedBinaries::ALL)
     }
 
     fn run(&mut self, command: Command, source: Source, limit: Duration) -> BuildResult<Messages> {
@@ -302,7 +302,10 @@ impl<'a> Cargo<'a> {
             Source::Optimised => {
                 let setting = |it| format!("--config=profile.test.package.\"{it}\".opt-level=2");
                 command.args(self.optimised_dependencies.iter().map(setting));
-                command.env(wrapper::OPTIMISE_VARIABLE, "1")
+                command.env(
+                    wrapper::OPTIMISE_VARIABLE,
+                    self.jobs.clamp(4, 16).to_string(),
+                )
             }
             // The next change will differ little from this one.
             Source::Switched if self.program.follows_a_change => {

@@ -50,6 +50,13 @@ pub(super) fn of_program(exit: Exit, output: &str, sources: &Sources) -> Ending 
     }
 }
 
+/// Tells whether a process's last words were those of a panic that cannot unwind, as in a destructor.
+pub(super) fn tells_of_a_panic_abort(output: &str) -> bool {
+    output
+        .trim_end()
+        .ends_with("thread caused non-unwinding panic. aborting.")
+}
+
 /// As for rustdoc, the exit alone decides, and any failure satisfies `should_panic`.
 pub(super) fn of_doctest(
     exit: Exit,

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::binary::{BinaryKind, Target, TargetKind, TestBinary};
 use super::context::RunContext;
 use super::dep_info::DepInfo;
-use super::program::wanted::Wanted;
+use super::program::wanted::WantedBinaries;
 use super::scratch::LISTINGS_FILE;
 use super::snapshot::Snapshot;
 use super::test::{Test, TestKind};
@@ -97,7 +97,7 @@ impl Listings {
         let known = Vec::from_iter(kept.binaries.iter().map(Listing::target));
         kept.binaries.retain(is_idle);
         let idle = Vec::from_iter(kept.binaries.iter().map(Listing::target));
-        context.cargo.batches = program.test_batches(Wanted::Active {
+        context.cargo.batches = program.test_batches(WantedBinaries::Active {
             known: &known,
             idle: &idle,
         });
@@ -189,7 +189,7 @@ fn hash_of_files(snapshot: &Snapshot, files: &[PathBuf]) -> u64 {
 }
 
 fn early_key(context: &RunContext<'_>, snapshot: &Snapshot) -> u64 {
-    let batches = context.program.test_batches(Wanted::ALL);
+    let batches = context.program.test_batches(WantedBinaries::ALL);
     let flags = Vec::from_iter(batches.iter().map(|it| it.flags()));
     let names = Vec::from_iter(snapshot.rust_files.keys());
     hash(&(snapshot.common, flags, names, &context.options.test_args))

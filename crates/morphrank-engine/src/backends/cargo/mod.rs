@@ -37,6 +37,7 @@ pub(crate) mod suite;
 pub(crate) mod survey;
 mod switched;
 pub(crate) mod test;
+mod tripwire;
 mod unmutated;
 mod warm_start;
 pub(crate) mod worker;
@@ -44,6 +45,7 @@ pub(crate) mod workspace;
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use morphrank_mutate::{Body, Lessons, Plan, hash};
 
@@ -54,7 +56,7 @@ use self::extension::Extension;
 use self::lanes::{Lane, MOST_LANES};
 use self::listings::Listings;
 use self::program::Program;
-use self::program::wanted::Wanted;
+use self::program::wanted::WantedBinaries;
 use self::snapshot::Snapshot;
 use self::switched::Refusals;
 use self::test::Test;
@@ -76,6 +78,7 @@ pub(crate) struct CargoBackend<'a> {
     /// The index is the relation's id. Each draw adds its own, since it has its own cases.
     tests: Vec<Test>,
     code: OnceCell<dependencies::Code>,
+    first_plan: OnceCell<Rc<Plan<'a>>>,
     /// This is a hash of the inputs that the shared build has shown.
     late_inputs: u64,
     /// Holds the test binaries that the build leaves out as idle.
@@ -95,9 +98,21 @@ impl<'a> CargoBackend<'a> {
             snapshot: Snapshot::default(),
             tests: Vec::new(),
             code: OnceCell::new(),
+            first_plan: OnceCell::new(),
             late_inputs: 0,
             left_out: None,
         })
+    }
+
+    /// The snapshot must have been taken.
+    fn first_plan(&self) -> Rc<Plan<'a>> {
+        let make = || {
+            Rc::new(switched::first_plan(
+                self.program,
+                &self.snapshot.rust_files,
+            ))
+        };
+        self.first_plan.get_or_init(make).clone()
     }
 
     fn build_from(&mut self, plan: Plan<'a>, progress: &dyn Progress) -> Result<Built> {
@@ -185,7 +200,7 @@ impl Backend for CargoBackend<'_> {
 
     fn leave_out_idle(&mut self, entered: &HashMap<&str, &[u64]>) -> bool {
         if Listings::apply_to(&self.builds.context) {
-            let plan = switched::first_plan(self.program, &self.snapshot.rust_files);
+            let plan = self.first_plan();
             self.left_out =
                 Listings::leave_out_idle(&mut self.builds.context, &self.snapshot, &plan, entered);
         }
@@ -200,33 +215,34 @@ impl Backend for CargoBackend<'_> {
     }
 
     fn leave_nothing_out(&mut self) {
-        self.builds.context.cargo.batches = self.program.test_batches(Wanted::ALL);
+        self.builds.context.cargo.batches = self.program.test_batches(WantedBinaries::ALL);
         (self.left_out, self.tests, self.code) = (None, Vec::new(), OnceCell::new());
     }
 
     fn build(&mut self, progress: &dyn Progress) -> Result<Built> {
         self.snapshot.begin_build(self.builds.context.scratch())?;
-        let first = switched::first_plan(self.program, &self.snapshot.rust_files);
+        let first = self.first_plan();
         let mut refusals = Refusals::load(&self.builds.context, &self.snapshot, &first);
-        let mut plan = first.clone();
+        let mut plan = Plan::clone(&first);
         let recalled = plan.recall(&refusals.lessons);
         log::info!("{recalled} of rustc's refusals are known from earlier runs");
         let mut built = self.build_from(plan, progress)?;
-        let late_inputs = self.hash_late_inputs(&built);
+        let mut late_inputs = self.hash_late_inputs(&built);
         if std::mem::replace(&mut refusals.late_inputs, late_inputs) != late_inputs {
             refusals.lessons = Lessons::default();
             if recalled > 0 {
                 log::info!(
                     "the build now reads or runs something else, so it starts again without them"
                 );
-                built = self.build_from(first.clone(), progress)?;
+                built = self.build_from(Plan::clone(&first), progress)?;
+                late_inputs = self.hash_late_inputs(&built);
             }
         }
         if let Some(switched) = self.builds.switched.as_ref().filter(|it| it.is_traced) {
             switched.plan.teach(&first, &mut refusals.lessons);
         }
         refusals.save(&self.builds.context)?;
-        self.late_inputs = self.hash_late_inputs(&built);
+        self.late_inputs = late_inputs;
         let scratch = self.builds.context.scratch();
         Ok(Built {
             compiler: scratch

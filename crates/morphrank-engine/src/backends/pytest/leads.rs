@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use morphrank_mutate::python::{Module, Mutation};
+use morphrank_mutate::words;
 
 use super::program::PythonProgram;
 use super::sites::Sites;
 use crate::backend::Placement;
-use crate::files::text::words;
 
 const MOST_LEADS: usize = 32;
 

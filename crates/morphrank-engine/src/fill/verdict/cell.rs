@@ -86,7 +86,7 @@ impl CellRunner<'_> {
         let request = self.request(column, effort);
         let mut attempt = self.run(worker, column, &request)?;
         if attempt.may_have_overflowed && self.job.runs_switched() {
-            let effort = if effort == Effort::Quick {
+            let effort = if effort.is_a_try() {
                 Effort::Full
             } else {
                 effort
@@ -100,8 +100,10 @@ impl CellRunner<'_> {
             ) {
                 return Ok(Decision::NeedsPlainBuild);
             }
-        } else if attempt.ending == Ending::OutOfFuel && effort == Effort::Quick {
-            column.note_overrun(&attempt);
+        } else if attempt.ending == Ending::OutOfFuel && effort.is_a_try() {
+            if effort == Effort::Quick {
+                column.note_overrun(&attempt);
+            }
             return Ok(Decision::NeedsFuel);
         } else if matches!(attempt.ending, Ending::Failed(..))
             && !self.plan.description.fixes_randomness

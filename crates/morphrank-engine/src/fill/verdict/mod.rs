@@ -118,14 +118,17 @@ impl<'a> RowFiller<'a> {
     }
 
     pub fn run_part(&self, worker: &mut dyn Worker, part: &[u32]) -> Result<()> {
-        let effort = if self.may_postpone {
-            Effort::Quick
-        } else {
-            Effort::Full
-        };
         let mut decided = self.run_together(worker, part)?;
         for &number in part {
             if let Entry::Vacant(cell) = decided.entry(number) {
+                let effort = match (
+                    self.may_postpone,
+                    self.columns[number as usize].has_overrun(),
+                ) {
+                    (true, true) => Effort::Sorting,
+                    (true, false) => Effort::Quick,
+                    (false, _) => Effort::Full,
+                };
                 cell.insert(self.decide(worker, number, effort)?);
             }
         }

@@ -134,7 +134,12 @@ fn a_change_is_gated_and_orders_the_check() {
 fn a_killed_run_resumes_and_ends_with_the_same_files() {
     let fixture = stats();
     // The mutants that run on import come last, and by then the other rows are committed.
-    fixture.append("stats.py", &"\nEARLY = 1 + 2".repeat(5));
+    fixture.append(
+        "stats.py",
+        "\nEARLY = 1 + 2
+import os, time
+while EARLY != 3 and not os.path.exists(os.environ['FIXTURE_OUTSIDE'] + '/go'): time.sleep(0.01)  # pragma: no mutate\n",
+    );
     let mut command = fixture.command(&["run", "--out=../run", "--jobs=1"]);
     let mut run = command.stderr(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(run.stderr.as_mut().unwrap()).lines();
@@ -142,7 +147,8 @@ fn a_killed_run_resumes_and_ends_with_the_same_files() {
     run.kill().unwrap();
     run.wait().unwrap();
     fixture.wait_for_workers();
+    std::fs::write(fixture.outside().join("go"), "").unwrap();
     let resumed = fixture.run(&[]);
-    assert!(resumed.run.info.rows_reused > 0);
+    assert!(resumed.run.info.rows_reused > 0 && resumed.run.info.rows_run > 0);
     assert_eq!(resumed.files(), fixture.run_in("../whole", &[]).files());
 }

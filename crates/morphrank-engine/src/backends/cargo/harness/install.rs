@@ -5,11 +5,13 @@ use std::path::Path;
 use cargo_metadata::{Dependency, DependencyKind, Edition};
 use toml::{Table, Value};
 
+use morphrank_mutate::words;
+
 use super::{Harness, TEST_TARGET, generated_path};
 use crate::backends::cargo::library_package;
 use crate::backends::cargo::scratch::Scratch;
 use crate::config::file::Config;
-use crate::files::text::{read_text, words, write_if_changed};
+use crate::files::text::{read_text, write_if_changed};
 use crate::{Error, Result};
 
 const SUPPORT_MANIFEST: &str = r#"

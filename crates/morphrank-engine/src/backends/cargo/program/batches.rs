@@ -5,7 +5,7 @@
 
 use cargo_metadata::Package;
 
-use super::wanted::{Wanted, wanted_targets};
+use super::wanted::{WantedBinaries, wanted_targets};
 use super::{Program, packages};
 use crate::backends::cargo::workspace::is_library;
 
@@ -40,7 +40,7 @@ impl Batch {
 impl Program {
     /// The mutated packages come last, so the programs that their tests start have their features.
     /// A test binary that is not `wanted` is left out, unless that leaves none.
-    pub(crate) fn test_batches(&self, wanted: Wanted<'_>) -> Vec<Batch> {
+    pub(crate) fn test_batches(&self, wanted: WantedBinaries<'_>) -> Vec<Batch> {
         let all = Vec::from_iter(&self.tested);
         let leaves_some = wanted_targets(self, &all, wanted).is_some_and(|it| !it.is_empty());
         let target_flags = |packages: &[&Package]| {

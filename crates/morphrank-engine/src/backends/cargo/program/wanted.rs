@@ -8,7 +8,7 @@ use crate::backends::cargo::binary::{Target, TargetKind};
 
 /// Says which integration tests are to be built.
 #[derive(Clone, Copy)]
-pub(crate) enum Wanted<'a> {
+pub(crate) enum WantedBinaries<'a> {
     /// They are those in which a name can match one of these patterns, or all if there is none.
     Matching(&'a [Regex]),
     /// They are those that `cargo test` is known to build, without the idle ones.
@@ -18,7 +18,7 @@ pub(crate) enum Wanted<'a> {
     },
 }
 
-impl Wanted<'_> {
+impl WantedBinaries<'_> {
     pub const ALL: Self = Self::Matching(&[]);
 
     fn includes(self, target: &Target, in_workspace: bool) -> bool {
@@ -63,10 +63,10 @@ fn targets(package: &Package) -> impl Iterator<Item = (&cargo_metadata::Target, 
 pub(super) fn wanted_targets(
     program: &Program,
     packages: &[&Package],
-    wanted: Wanted<'_>,
+    wanted: WantedBinaries<'_>,
 ) -> Option<Vec<String>> {
     // A relation in a test can have any name.
-    if matches!(wanted, Wanted::Matching([]))
+    if matches!(wanted, WantedBinaries::Matching([]))
         || !program.has_tests()
         || !program.arguments.targets.is_empty()
         || program.uses_library()
@@ -96,8 +96,8 @@ pub(super) fn wanted_targets(
         }
         // Only for an integration test does cargo build the package's programs, which any test may
         // start, and its library without `cfg(test)`.
-        let needs_a_test =
-            matches!(wanted, Wanted::Active { .. }) || package.targets.iter().any(|it| it.is_bin());
+        let needs_a_test = matches!(wanted, WantedBinaries::Active { .. })
+            || package.targets.iter().any(|it| it.is_bin());
         flags.extend(spare.filter(|_| needs_a_test && !has_a_test));
     }
     flags.sort();

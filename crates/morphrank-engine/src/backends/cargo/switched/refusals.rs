@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::backends::cargo::context::RunContext;
-use crate::backends::cargo::program::wanted::Wanted;
+use crate::backends::cargo::program::wanted::WantedBinaries;
 use crate::backends::cargo::scratch::REFUSALS_FILE;
 use crate::backends::cargo::snapshot::Snapshot;
 use crate::error::IoContext;
@@ -68,7 +68,7 @@ fn key(context: &RunContext<'_>, snapshot: &Snapshot, plan: &Plan<'_>) -> u64 {
             None => hash(&(path, text)),
         });
     // What rustc refuses with some binaries left out, it also refuses with them.
-    let batches = program.test_batches(Wanted::Matching(&context.options.relations));
+    let batches = program.test_batches(WantedBinaries::Matching(&context.options.relations));
     let flags = Vec::from_iter(batches.iter().map(|it| it.flags()));
     hash(&(
         snapshot.common,

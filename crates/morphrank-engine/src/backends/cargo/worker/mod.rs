@@ -233,8 +233,13 @@ impl<'c> Worker<'c> {
             _ => Ending::OutOfFuel,
         };
         let number = slot.case.load(Relaxed);
-        let has_crashed = slot.controls().has_aborted.load(Relaxed) != 0
-            || matches!(ran, None | Some((Exit::Signal(_), ..)));
+        let has_crashed = match (&ran, slot.controls().has_aborted.load(Relaxed)) {
+            (Some((Exit::Signal(_), output, _)), 1) if ending::tells_of_a_panic_abort(output) => {
+                false
+            }
+            (None | Some((Exit::Signal(_), ..)), _) => true,
+            (_, aborts) => aborts > 0,
+        };
         let checkpoints = slot.take_reach(self.recorded_sites(cell.request));
         let controls = slot.controls();
         let values = controls.values.load(Relaxed) ^ controls.values_of_cases.load(Relaxed);
