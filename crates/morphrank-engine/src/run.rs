@@ -71,14 +71,15 @@ pub fn run(
         store,
         progress,
     };
-    let built = &build_needed(backend, unbuilt)?;
+    let (ref built, mut listed) = build_needed(backend, unbuilt)?;
     let fingerprint = &fingerprint.clone().with_late(&built.inputs);
     let plan = RunPlan {
         built,
         fingerprint,
         ..unbuilt
     };
-    let draws = (0..options.repeats.max(1)).map(|number| Draw::begin(backend, plan, number));
+    let draws =
+        (0..options.repeats.max(1)).map(|number| Draw::begin(backend, plan, number, listed.take()));
     let mut draws: Vec<Draw<'_>> = draws.collect::<Result<_>>()?;
     let all_inputs = fingerprint.clone().with_late(&backend.inputs_read());
     let changed_inputs = previous.map_or(Vec::new(), |it| all_inputs.changes_since(it));

@@ -57,7 +57,7 @@ pub(crate) fn search(
         store: None,
         progress,
     };
-    let draw = Draw::begin(backend, plan, 0)?;
+    let draw = Draw::begin(backend, plan, 0, None)?;
     progress.phase("searching for inputs", None);
     diagnose::search(backend, &draw, time, &mut details.diagnoses)
 }

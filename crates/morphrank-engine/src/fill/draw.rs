@@ -8,7 +8,7 @@ use super::baseline::{self, Baseline};
 use super::plan::RunPlan;
 use super::reuse::ReuseCache;
 use super::table::{Job, Table};
-use crate::backend::{Backend, BuildFailure, Placement};
+use crate::backend::{Backend, BuildFailure, Placement, Relation};
 use crate::{Error, Result};
 
 pub(crate) struct Draw<'a> {
@@ -27,14 +27,19 @@ pub(crate) struct Draw<'a> {
 
 impl<'a> Draw<'a> {
     /// Runs the relations unmutated, on the inputs of the draw with this number.
-    pub fn begin(backend: &mut dyn Backend, plan: RunPlan<'a>, number: u64) -> Result<Self> {
+    pub fn begin(
+        backend: &mut dyn Backend,
+        plan: RunPlan<'a>,
+        number: u64,
+        listed: Option<Vec<Relation>>,
+    ) -> Result<Self> {
         let RunPlan {
             description,
             options,
             ..
         } = plan;
         let seed = options.seed.wrapping_add(number);
-        let (mut columns, baseline) = baseline::measure(backend, plan, seed)?;
+        let (mut columns, baseline) = baseline::measure(backend, plan, seed, listed)?;
         let inputs = (description, plan.fingerprint);
         let open = |store| ReuseCache::open(store, backend, inputs, options, number, &mut columns);
         let cache = plan.store.map(open).transpose()?;

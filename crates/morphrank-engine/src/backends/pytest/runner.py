@@ -265,6 +265,12 @@ class Program:
         lines = io.StringIO(self.source(path).decode("utf-8-sig"), newline=None).readlines()
         linecache.cache[path] = (0, None, lines, path)
 
+    def change_mutant(self, mutant: Json | None) -> None:
+        paths = {self.whole(it["path"]) for it in (self.mutant, mutant) if it}
+        self.mutant = mutant
+        for path in paths & self.files.keys():
+            self.show_source(path)
+
     def probes(self, path: str) -> Probes:
         file = self.files[path]
         if not self.is_edited(path):
@@ -447,7 +453,11 @@ class Server:
         os.close(nothing)
         self.own_files = {it.st_ino for it in open_files().values()}
         self.places: dict[int, tuple[int, bool]] = {}
-        self.is_branch = False
+        self.is_branch, self.libc = False, None
+        with suppress(ImportError, OSError):
+            self.libc = importlib.import_module("ctypes").PyDLL(None)
+        # Python's own fork runs handlers, which cost time, and which no test would see under pytest.
+        self.plain_fork: Callable[[], int] = self.libc.fork if self.libc else os.fork
         self.await_request()
         self.limit_collection()
 
@@ -456,24 +466,26 @@ class Server:
 
     def branch(self) -> None:
         """Keeps this process as it is, and goes on in a fork of it for each collection, if a fork is safe."""
-        try:
-            prctl = importlib.import_module("ctypes").CDLL(None).prctl
-        except (ImportError, OSError, AttributeError):
+        if not self.libc:
             return
-        self.is_branch, state = self.obstacle("") is None and not self.places, random.getstate()
+        self.is_branch = self.obstacle("") is None and not self.places
         if self.is_branch:
             gc.freeze()
-        while self.is_branch and (child := os.fork()):
+        while self.is_branch and (child := self.new_process()):
             while (ended := os.wait())[0] != child:
                 pass
             self.end_descendants()
             if self.slot["ending"] != RETIRED:
                 exit_as(ended[1])
             self.slot["ending"] = 0
-        # A fork adopts no orphans, and `random` seeds itself anew in it.
-        prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-        random.setstate(state)
+        # A fork adopts no orphans.
+        self.libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         self.limit_collection()
+
+    def new_process(self) -> int:
+        if (child := self.plain_fork()) < 0:
+            raise OSError("the system refuses another process")
+        return child
 
     def await_request(self) -> None:
         with suppress(OSError):
@@ -510,7 +522,7 @@ class Server:
                 if is_nameless and os.lseek(number, 0, os.SEEK_CUR) != offset:
                     os.ftruncate(number, offset)
                 os.lseek(number, offset, os.SEEK_SET)
-        if child := os.fork():
+        if child := self.new_process():
             self.supervise(child)
             return False
         os.close(self.socket)
@@ -736,7 +748,7 @@ class Plugin:
             try:
                 if self.slot["request"] != self.request["number"]:
                     request = json.loads(self.request_file.read_bytes())
-                    self.program.mutant = request["mutant"]
+                    self.program.change_mutant(request["mutant"])
                     replacements = self.program.replacements() if request["mutant"] != first_mutant else []
                     self.request = request
             except (SyntaxError, RecursionError) as error:
@@ -755,8 +767,6 @@ class Plugin:
             function.__code__ = code
         # A module that pytest rewrites must be opened in each cell that imports it, or its reach would be missed.
         sys.dont_write_bytecode = True
-        if self.program.mutant and (path := self.program.whole(self.program.mutant["path"])) in self.program.files:
-            self.program.show_source(path)
         self.entropy.begin_cell(self.slot["entropy"], self.request["seed"])
         self.fuel = Fuel(self.slot, self.slot["fuel_limit"], self.slot["fuel_per_restart"])
         if not (items := self.columns.get(name, [])):

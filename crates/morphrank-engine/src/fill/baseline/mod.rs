@@ -47,16 +47,18 @@ pub(crate) fn chosen_relations(
     }
 }
 
-/// Gives the columns, sorted by name, and what became of the other relations.
+/// Gives the columns, sorted by name, and what became of the other relations. It lists the relations,
+/// unless they are `listed` already.
 pub(super) fn measure(
     backend: &mut dyn Backend,
     plan: RunPlan<'_>,
     seed: u64,
+    listed: Option<Vec<Relation>>,
 ) -> Result<(Vec<Column>, Baseline)> {
     let RunPlan {
         options, progress, ..
     } = plan;
-    let mut relations = chosen_relations(backend, options)?;
+    let mut relations = listed.map_or_else(|| chosen_relations(backend, options), Ok)?;
     relations.sort_by(|a, b| a.name.cmp(&b.name));
     progress.phase("running unmutated", Some(relations.len()));
     let kept = KeptReach::open(backend, plan, &relations, seed)?;

@@ -365,3 +365,22 @@ fn python_compiles_every_mutant_of_some_of_its_own_modules() {
     fixture.write("edits", edits);
     ask("import json\nfor line in open('edits'): compile(*json.loads(line), 'exec')");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_sees_no_handler_of_a_fork_run() {
+    let tests = "import os
+from half import half
+forks = []
+os.register_at_fork(before=lambda: forks.append(0), after_in_child=lambda: forks.append(1))
+def test_half():
+    assert forks or half(4) == 2
+";
+    let program = "def half(n):\n    return n // 2\n";
+    let fixture = project(&[("half.py", program), ("test_half.py", tests)]);
+    let results = fixture.run(&["--operators=fn-value"]);
+    results.assert_verdicts(
+        "half",
+        &["replace half with None => killed: test_half.py::test_half violation"],
+    );
+}
