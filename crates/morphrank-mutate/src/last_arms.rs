@@ -45,13 +45,16 @@ impl Plan<'_> {
             && (self.function(function).last_arms).contains(&mutation.mutant.span)
     }
 
-    /// Takes the errors in those functions out of `blamed`, and tells whether there were any. Only a
-    /// missing type counts, and the mutant's usual copy shows any other error.
+    /// Takes the errors in those functions out of `blamed`. Only a missing type counts, and the mutant's
+    /// usual copy shows any other error. It tells whether they may have failed the build.
     pub(crate) fn learn_from_checks_apart(
         &mut self,
         blamed: &mut Vec<(&CompileError, Option<(Zone, bool)>)>,
     ) -> bool {
-        let count = blamed.len();
+        let has_some = |function: usize| {
+            (self.members[function].iter()).any(|&it| self.is_checked_apart(function, it))
+        };
+        let may_have_failed = !blamed.is_empty() && (0..self.function_count()).any(has_some);
         blamed.retain(|&(error, zone)| {
             let Some((Zone::Apart(mutant), is_primary)) = zone else {
                 return true;
@@ -62,6 +65,6 @@ impl Plan<'_> {
             false
         });
         self.checks_apart = false;
-        blamed.len() < count
+        may_have_failed
     }
 }

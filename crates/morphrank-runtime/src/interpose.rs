@@ -206,7 +206,7 @@ unsafe extern "C" fn connect(socket: c_int, address: *const u16, length: u32) ->
 #[no_mangle]
 unsafe extern "C" fn abort() -> ! {
     if let Some(slot) = slot() {
-        slot.controls().has_aborted.fetch_add(1, Relaxed);
+        slot.controls().aborts.fetch_add(1, Relaxed);
     }
     original!(abort: unsafe extern "C" fn() -> !)()
 }

@@ -111,7 +111,7 @@ pub struct Controls {
     /// Each case of a survey moves its hash here, so that two runs of it cancel out if they agree.
     pub values_of_cases: AtomicU64,
     /// Counts the cell's processes that aborted, as Rust does when a stack overflows.
-    pub has_aborted: AtomicU32,
+    pub aborts: AtomicU32,
     /// The system refused to confine the cell, which therefore did not run.
     pub is_unconfinable: AtomicU32,
     /// The cell's processes have bound this many ports of the system's choice.

@@ -31,7 +31,7 @@ pub(super) const LARGE_STACK_SHIFT: i32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Effort {
-    /// It only sorts out the cells that can wait for an optimised build, and is too short to tell their pace.
+    /// It is a shorter `Quick`, for a column whose overruns have been timed already.
     Sorting,
     Quick,
     Full,

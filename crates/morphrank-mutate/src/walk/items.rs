@@ -52,6 +52,7 @@ impl Walk<'_> {
 
     fn module(&mut self, module: &ItemMod) {
         self.enter(&module.attrs);
+        self.scope.in_rewritten_module |= !attributes::are_inert(&module.attrs);
         let name = module.ident.unraw().to_string();
         let path = attributes::path(&module.attrs);
         if let Some((_, items)) = &module.content {
@@ -170,7 +171,8 @@ impl Walk<'_> {
             constant_uses: Vec::new(),
             last_arms: Vec::new(),
         });
-        self.scope.takes_neighbours &= !self.scope.in_macro && attributes::are_inert(attributes);
+        self.scope.takes_neighbours &= !(self.scope.in_macro || self.scope.in_rewritten_module)
+            && attributes::are_inert(attributes);
         self.scope.skipped |= matches!(signature.safety, Safety::Unsafe(_));
         self.scope.home = Home::Function(index);
         let errors = &self.options.error_values;

@@ -82,6 +82,8 @@ struct Scope {
     in_inherent_impl: bool,
     /// Another function can stand here, and acts as this one would.
     takes_neighbours: bool,
+    /// A module around this has an attribute that may be a macro.
+    in_rewritten_module: bool,
 }
 
 impl<'a> Walk<'a> {
@@ -117,6 +119,7 @@ impl<'a> Walk<'a> {
                 in_macro: false,
                 in_inherent_impl: false,
                 takes_neighbours: false,
+                in_rewritten_module: false,
             },
             namespace: Vec::new(),
             definitions: Vec::new(),

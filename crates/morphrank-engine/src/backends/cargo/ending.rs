@@ -50,11 +50,11 @@ pub(super) fn of_program(exit: Exit, output: &str, sources: &Sources) -> Ending 
     }
 }
 
-/// Tells whether a process's last words were those of a panic that cannot unwind, as in a destructor.
-pub(super) fn tells_of_a_panic_abort(output: &str) -> bool {
-    output
-        .trim_end()
-        .ends_with("thread caused non-unwinding panic. aborting.")
+/// Tells whether a process aborted over a panic that cannot unwind, as in a destructor.
+pub(super) fn is_panic_abort(exit: Exit, output: &str) -> bool {
+    const SIGABRT: i32 = 6;
+    let last_words = "thread caused non-unwinding panic. aborting.";
+    exit == Exit::Signal(SIGABRT) && output.trim_end().ends_with(last_words)
 }
 
 /// As for rustdoc, the exit alone decides, and any failure satisfies `should_panic`.

@@ -54,6 +54,8 @@ CODE_HOLDERS: dict[type, str] = {
     AsyncGeneratorType: "ag_code",
 }
 SPAWNING_EVENTS = {"subprocess.Popen", "os.exec", "os.posix_spawn", "os.spawn", "os.system"}
+# The fork handlers of these modules matter only where there are other threads.
+MENDING_THREADS = {"threading", "logging", "concurrent.futures.thread"}
 # These exceptions hold the one that matters in this attribute, at this index.
 WRAPPERS = {
     "ExceptionGroup": ("exceptions", 0),
@@ -456,10 +458,18 @@ class Server:
         self.is_branch, self.libc = False, None
         with suppress(ImportError, OSError):
             self.libc = importlib.import_module("ctypes").PyDLL(None)
-        # Python's own fork runs handlers, which cost time, and which no test would see under pytest.
-        self.plain_fork: Callable[[], int] = self.libc.fork if self.libc else os.fork
+        self.needs_handlers = False
+        self.note_fork_handlers()
         self.await_request()
         self.limit_collection()
+
+    def note_fork_handlers(self) -> None:
+        def register(**handlers: Any) -> None:
+            self.needs_handlers |= sys._getframe(1).f_globals.get("__name__") not in MENDING_THREADS
+            plain_register(**handlers)
+
+        plain_register = os.register_at_fork
+        os.register_at_fork = register
 
     def limit_collection(self) -> None:
         signal.setitimer(signal.ITIMER_REAL, self.slot["wall_millis_limit"] / 1e3)
@@ -468,7 +478,7 @@ class Server:
         """Keeps this process as it is, and goes on in a fork of it for each collection, if a fork is safe."""
         if not self.libc:
             return
-        self.is_branch = self.obstacle("") is None and not self.places
+        self.is_branch, state = self.obstacle("") is None and not self.places, random.getstate()
         if self.is_branch:
             gc.freeze()
         while self.is_branch and (child := self.new_process()):
@@ -478,14 +488,15 @@ class Server:
             if self.slot["ending"] != RETIRED:
                 exit_as(ended[1])
             self.slot["ending"] = 0
-        # A fork adopts no orphans.
+        # A fork adopts no orphans, and `random` may seed itself anew in it.
         self.libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        random.setstate(state)
         self.limit_collection()
 
     def new_process(self) -> int:
-        if (child := self.plain_fork()) < 0:
-            raise OSError("the system refuses another process")
-        return child
+        """Python's own fork copies a tenth of a small cell's pages, only to mend threads that are not there."""
+        child: int = self.libc.fork() if self.libc and not self.needs_handlers else -1
+        return os.fork() if child < 0 else child
 
     def await_request(self) -> None:
         with suppress(OSError):

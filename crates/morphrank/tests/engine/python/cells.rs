@@ -368,19 +368,18 @@ fn python_compiles_every_mutant_of_some_of_its_own_modules() {
 
 #[test]
 #[ignore = "needs pytest"]
-fn a_test_sees_no_handler_of_a_fork_run() {
-    let tests = "import os
-from half import half
-forks = []
-os.register_at_fork(before=lambda: forks.append(0), after_in_child=lambda: forks.append(1))
-def test_half():
-    assert forks or half(4) == 2
+fn the_programs_own_fork_handler_keeps_its_process_id_right() {
+    let program = "import os
+owner = [os.getpid()]
+os.register_at_fork(after_in_child=lambda: owner.append(os.getpid()))  # pragma: no mutate
+def is_owner():
+    return owner[-1] == os.getpid()
 ";
-    let program = "def half(n):\n    return n // 2\n";
-    let fixture = project(&[("half.py", program), ("test_half.py", tests)]);
-    let results = fixture.run(&["--operators=fn-value"]);
+    let tests = "from owned import is_owner\ndef test_owner():\n    assert is_owner()\n";
+    let fixture = project(&[("owned.py", program), ("test_owned.py", tests)]);
+    let results = fixture.run(&["--operators=binary", "--function=is_owner"]);
     results.assert_verdicts(
-        "half",
-        &["replace half with None => killed: test_half.py::test_half violation"],
+        "is_owner",
+        &["replace == with != => killed: test_owned.py::test_owner violation"],
     );
 }

@@ -233,10 +233,9 @@ impl<'c> Worker<'c> {
             _ => Ending::OutOfFuel,
         };
         let number = slot.case.load(Relaxed);
-        let has_crashed = match (&ran, slot.controls().has_aborted.load(Relaxed)) {
-            (Some((Exit::Signal(_), output, _)), 1) if ending::tells_of_a_panic_abort(output) => {
-                false
-            }
+        let has_crashed = match (&ran, slot.controls().aborts.load(Relaxed)) {
+            // The only abort is then the test's own, so no child has overflowed before it.
+            (Some((exit, output, _)), 1) if ending::is_panic_abort(*exit, output) => false,
             (None | Some((Exit::Signal(_), ..)), _) => true,
             (_, aborts) => aborts > 0,
         };
@@ -336,7 +335,7 @@ impl<'c> Worker<'c> {
         controls.serves_from.store(0, Relaxed);
         controls.values.store(0, Relaxed);
         controls.values_of_cases.store(0, Relaxed);
-        controls.has_aborted.store(0, Relaxed);
+        controls.aborts.store(0, Relaxed);
         controls.own_port_count.store(0, Relaxed);
         slot.fuel_limit.store(limits.fuel.unwrap_or(0), Relaxed);
         slot.cpu_micros_limit
