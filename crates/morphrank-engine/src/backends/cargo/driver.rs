@@ -302,10 +302,7 @@ impl<'a> Cargo<'a> {
             Source::Optimised => {
                 let setting = |it| format!("--config=profile.test.package.\"{it}\".opt-level=2");
                 command.args(self.optimised_dependencies.iter().map(setting));
-                command.env(
-                    wrapper::OPTIMISE_VARIABLE,
-                    self.jobs.clamp(4, 16).to_string(),
-                )
+                command.env(wrapper::OPTIMISE_VARIABLE, "1")
             }
             // The next change will differ little from this one.
             Source::Switched if self.program.follows_a_change => {

@@ -21,7 +21,6 @@ use crate::{Error, Result};
 
 /// This is set for builds that will be repeated with small changes.
 pub(crate) const INCREMENTAL_VARIABLE: &str = "MORPHRANK_INCREMENTAL";
-/// This is set for the optimised build, and holds the number of units that a crate is split into.
 pub(crate) const OPTIMISE_VARIABLE: &str = "MORPHRANK_OPTIMISE";
 pub(crate) const DEBUG_VARIABLE: &str = "MORPHRANK_DEBUG";
 /// This lists the crates whose optimised LLVM code is wanted.
@@ -156,13 +155,10 @@ fn amended(scratch: &Path, rustc: &OsStr, arguments: &[OsString]) -> Result<Comm
     let has_level = sets("opt-level") || words.contains(&"-O");
     if is_proving {
         command.args(["-Copt-level=3", "-Ccodegen-units=1", "--emit=llvm-ir"]);
-    } else if let (Ok(units), false) = (std::env::var(OPTIMISE_VARIABLE), has_level) {
-        // At level 1, generic code would be taken from the unoptimised dependencies.
+    } else if std::env::var_os(OPTIMISE_VARIABLE).is_some() && !has_level {
+        // At level 1, generic code would be taken from the unoptimised dependencies. Without the
+        // default pass across units, frames are larger and overflow the small stack more often.
         command.arg("-Copt-level=2");
-        // With few units, a second pass across them costs a third more and gains next to nothing.
-        if !sets("codegen-units") {
-            command.args(["-Clto=off", &format!("-Ccodegen-units={units}")]);
-        }
     }
     if (is_proving || std::env::var_os(OPTIMISE_VARIABLE).is_some()) && !has_level {
         // Their default follows the level, and that of overflow checks follows theirs.
