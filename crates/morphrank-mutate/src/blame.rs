@@ -133,6 +133,29 @@ impl Plan<'_> {
         has_dropped_code || (&before.0, &before.1) != (&self.placements, &self.treatments)
     }
 
+    /// Takes the errors of the mutants that were checked apart out of `blamed`, and tells whether those
+    /// may have failed the build. Only a missing type counts, and the usual copy shows any other error.
+    fn learn_from_checks_apart(
+        &mut self,
+        blamed: &mut Vec<(&CompileError, Option<(Zone, bool)>)>,
+    ) -> bool {
+        let has_some = |function: usize| {
+            (self.members[function].iter()).any(|&it| self.is_checked_apart(function, it))
+        };
+        let may_have_failed = !blamed.is_empty() && (0..self.function_count()).any(has_some);
+        blamed.retain(|&(error, zone)| {
+            let Some((Zone::Apart(mutant), is_primary)) = zone else {
+                return true;
+            };
+            if is_primary && error.code.as_deref() == Some("E0282") {
+                self.placements[mutant] = Placement::Unviable(error.message.clone());
+            }
+            false
+        });
+        self.checks_apart = false;
+        may_have_failed
+    }
+
     /// Moves what `zone` holds one step down, after an error there. `is_primary` says whether the
     /// error's primary span lies in the zone.
     fn move_down(&mut self, zone: Zone, error: &CompileError, is_primary: bool) {

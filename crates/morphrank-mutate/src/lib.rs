@@ -18,7 +18,6 @@ mod exclusions;
 mod flatten;
 #[doc(hidden)]
 pub mod guards;
-mod last_arms;
 mod lessons;
 mod limits;
 mod malformed;

@@ -141,7 +141,7 @@ pub struct Plan<'a> {
     /// The sites from this one on are those of watches.
     first_watch_site: usize,
     pub(crate) site_count: usize,
-    /// The next build is the first, and so [checks some mutants apart](crate::last_arms).
+    /// The next build is the first, and so [checks some mutants apart](Self::is_checked_apart).
     pub(crate) checks_apart: bool,
 }
 
@@ -274,6 +274,18 @@ impl<'a> Plan<'a> {
                 Placement::Alone(Obstacle::FunctionTooLarge)
             };
         }
+    }
+
+    /// Tells whether the next build has this member of `function` in a function of its own too.
+    ///
+    /// Deleting the last arm with a value mostly leaves a variable without a type, and rustc reports
+    /// only one such error for each body. Each would otherwise cost a round.
+    pub(crate) fn is_checked_apart(&self, function: usize, mutant: usize) -> bool {
+        let mutation = &self.sources.mutations[mutant];
+        self.checks_apart
+            && mutation.operator == Operator::MatchArm
+            && matches!(self.placements[mutant], Placement::Copy { .. })
+            && (self.function(function).last_arms).contains(&mutation.mutant.span)
     }
 
     pub(crate) fn is_copyable(&self, function: usize) -> bool {

@@ -21,7 +21,7 @@ pub(crate) enum Zone {
     Inline(usize),
     /// It holds a mutant in a copy of a body, a function or a constant.
     Copy(usize),
-    /// It holds a mutant once more, in a [function of its own](crate::last_arms).
+    /// It holds a mutant once more, in a [function of its own](Plan::is_checked_apart).
     Apart(usize),
     /// It compares a mutated constant with the original.
     Comparison(usize),

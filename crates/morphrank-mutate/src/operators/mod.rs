@@ -18,7 +18,7 @@ use std::ops::Range;
 
 use syn::Expr;
 
-pub(crate) use arms::{arm_deletion, guard};
+pub(crate) use arms::{arm_deletion, guard, last_arm};
 pub(crate) use binary::alternatives;
 pub(crate) use fields::field_deletion;
 pub(crate) use fn_value::fn_value;

@@ -4,7 +4,6 @@ use syn::visit::{self, Visit};
 use syn::{Arm, Attribute, Block, Expr, Pat, Stmt};
 
 use super::Walk;
-use crate::last_arms::last_arm;
 use crate::operators::{self, Node};
 use crate::outline::{ConstantUse, Home, Tick};
 use crate::syntax::{bytes, statements};
@@ -66,7 +65,9 @@ impl Walk<'_> {
             Expr::Match(choice) => {
                 if let Some(function) = self.scope.function.filter(|_| self.scope.takes_neighbours)
                 {
-                    self.functions[function].last_arms.extend(last_arm(choice));
+                    self.functions[function]
+                        .last_arms
+                        .extend(operators::last_arm(choice));
                 }
                 self.for_each_arm(choice, |_, arm| operators::arm_deletion(choice, arm));
                 self.for_each_arm(choice, operators::guard);
