@@ -119,7 +119,7 @@ fn is_forkable() -> bool {
         && !(IS_TIED.load(Relaxed) || has_children || has_timers || status.handles_signals())
         && shares_only_the_slot
         && open_descriptors() == DESCRIPTORS.load(Relaxed)
-        && procfs::own_bytes() <= MOST_BYTES
+        && procfs::Memory::read().own <= MOST_BYTES
 }
 
 /// Gives a hash of the numbers of the open descriptors.

@@ -91,15 +91,28 @@ pub mod procfs {
         u64::from_str_radix(core::str::from_utf8(digits).ok()?, base).ok()
     }
 
-    /// Gives the memory that this process holds apart from files, or 0 if the system does not tell.
+    /// Holds sizes in bytes, which are zero if the system does not tell.
     #[cfg(target_env = "gnu")]
-    pub fn own_bytes() -> usize {
-        const SMALLEST_PAGE: usize = 4096;
-        let mut line = [0; 256];
-        let line = read_file(b"/proc/self/statm\0", &mut line).unwrap_or_default();
-        let mut pages = line.split(|&it| it == b' ').filter_map(|it| number(it, 10));
-        let (resident, of_files) = (pages.nth(1).unwrap_or(0), pages.next().unwrap_or(0));
-        resident.saturating_sub(of_files) as usize * SMALLEST_PAGE
+    pub struct Memory {
+        pub mapped: usize,
+        /// The process holds this much apart from files.
+        pub own: usize,
+    }
+
+    #[cfg(target_env = "gnu")]
+    impl Memory {
+        pub fn read() -> Self {
+            const SMALLEST_PAGE: usize = 4096;
+            let mut line = [0; 256];
+            let line = read_file(b"/proc/self/statm\0", &mut line).unwrap_or_default();
+            let mut pages = line.split(|&it| it == b' ').filter_map(|it| number(it, 10));
+            let [mapped, resident, of_files] =
+                [(); 3].map(|()| pages.next().unwrap_or(0) as usize * SMALLEST_PAGE);
+            Self {
+                mapped,
+                own: resident.saturating_sub(of_files),
+            }
+        }
     }
 
     /// Every field is zero if the system does not tell.
