@@ -42,6 +42,11 @@ pub struct ErrorSpan {
 }
 
 impl Rendered {
+    fn checks_some_apart(&self) -> bool {
+        let mut labels = self.files.iter().flat_map(|it| &it.labels);
+        labels.any(|it| matches!(it.1, Zone::Apart(_)))
+    }
+
     /// Returns the innermost zone that holds `span`.
     fn zone(&self, span: &ErrorSpan) -> Option<Zone> {
         let labels = self.files[span.file].labels.iter();
@@ -70,18 +75,17 @@ impl Plan<'_> {
                 return true;
             }
         }
-        let mut blamed =
-            Vec::from_iter(errors.iter().map(|it| (it, most_exact_zone(rendered, it))));
-        let mut has_dropped_code = self.learn_from_checks_apart(&mut blamed);
+        // The next round checks nothing apart, and its copies show the errors that are ignored here.
+        let mut has_dropped_code = !errors.is_empty() && rendered.checks_some_apart();
         let mut needed_const = BTreeSet::new();
         // One error can cause another in the same function, so only the most exact ones count.
         let mut by_function: BTreeMap<Option<usize>, Vec<(Zone, &CompileError, bool)>> =
             BTreeMap::new();
-        for (error, zone) in blamed {
+        for error in errors {
             let callees = self.callees_that_lost_const(error);
             if !callees.is_empty() {
                 needed_const.extend(callees);
-            } else if let Some((zone, is_primary)) = zone {
+            } else if let Some((zone, is_primary)) = most_exact_zone(rendered, error) {
                 let function = match zone {
                     Zone::Inline(it) | Zone::Copy(it) | Zone::Apart(it) | Zone::Comparison(it) => {
                         self.function_of(it)
@@ -133,29 +137,6 @@ impl Plan<'_> {
         has_dropped_code || (&before.0, &before.1) != (&self.placements, &self.treatments)
     }
 
-    /// Takes the errors of the mutants that were checked apart out of `blamed`, and tells whether those
-    /// may have failed the build. Only a missing type counts, and the usual copy shows any other error.
-    fn learn_from_checks_apart(
-        &mut self,
-        blamed: &mut Vec<(&CompileError, Option<(Zone, bool)>)>,
-    ) -> bool {
-        let has_some = |function: usize| {
-            (self.members[function].iter()).any(|&it| self.is_checked_apart(function, it))
-        };
-        let may_have_failed = !blamed.is_empty() && (0..self.function_count()).any(has_some);
-        blamed.retain(|&(error, zone)| {
-            let Some((Zone::Apart(mutant), is_primary)) = zone else {
-                return true;
-            };
-            if is_primary && error.code.as_deref() == Some("E0282") {
-                self.placements[mutant] = Placement::Unviable(error.message.clone());
-            }
-            false
-        });
-        self.checks_apart = false;
-        may_have_failed
-    }
-
     /// Moves what `zone` holds one step down, after an error there. `is_primary` says whether the
     /// error's primary span lies in the zone.
     fn move_down(&mut self, zone: Zone, error: &CompileError, is_primary: bool) {
@@ -170,7 +151,11 @@ impl Plan<'_> {
             return;
         }
         match (zone, is_primary) {
-            (Zone::Apart(_), _) => {}
+            (Zone::Apart(mutant), _) => {
+                if is_primary && error.code.as_deref() == Some("E0282") {
+                    self.placements[mutant] = Placement::Unviable(message());
+                }
+            }
             // A mutant of other types can change code that runs without coming to its site.
             (Zone::Inline(mutant), _) => {
                 self.move_to_copy(mutant, !error.is_about_types(), message())

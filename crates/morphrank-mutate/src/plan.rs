@@ -141,8 +141,6 @@ pub struct Plan<'a> {
     /// The sites from this one on are those of watches.
     first_watch_site: usize,
     pub(crate) site_count: usize,
-    /// The next build is the first, and so [checks some mutants apart](Self::is_checked_apart).
-    pub(crate) checks_apart: bool,
 }
 
 impl<'a> Plan<'a> {
@@ -171,7 +169,6 @@ impl<'a> Plan<'a> {
             watches: vec![Vec::new(); function_count],
             first_watch_site: 0,
             site_count: 0,
-            checks_apart: true,
         };
         let mut numbers: HashMap<(usize, &Site), u32> = HashMap::new();
         for (index, mutation) in sources.mutations.iter().enumerate() {
@@ -276,14 +273,13 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// Tells whether the next build has this member of `function` in a function of its own too.
+    /// Tells whether the first round has this member of `function` in a function of its own too.
     ///
     /// Deleting the last arm with a value mostly leaves a variable without a type, and rustc reports
     /// only one such error for each body. Each would otherwise cost a round.
     pub(crate) fn is_checked_apart(&self, function: usize, mutant: usize) -> bool {
         let mutation = &self.sources.mutations[mutant];
-        self.checks_apart
-            && mutation.operator == Operator::MatchArm
+        mutation.operator == Operator::MatchArm
             && matches!(self.placements[mutant], Placement::Copy { .. })
             && (self.function(function).last_arms).contains(&mutation.mutant.span)
     }

@@ -63,16 +63,23 @@ impl Rendered {
 
 impl Plan<'_> {
     pub fn render(&self) -> Rendered {
-        self.render_calling(RUNTIME_CRATE)
+        self.render_calling(RUNTIME_CRATE, false)
+    }
+
+    /// Writes the same program, and beside it functions that make rustc report more errors at once.
+    /// It is internal to morphrank's crates.
+    #[doc(hidden)]
+    pub fn render_first_round(&self) -> Rendered {
+        self.render_calling(RUNTIME_CRATE, true)
     }
 
     /// Writes the same program, with switches that an optimiser can inline. Only functions record
     /// reach.
     pub fn render_inlined(&self) -> Rendered {
-        self.render_calling(&format!("{RUNTIME_CRATE}::inlined"))
+        self.render_calling(&format!("{RUNTIME_CRATE}::inlined"), false)
     }
 
-    fn render_calling(&self, runtime: &str) -> Rendered {
+    fn render_calling(&self, runtime: &str, checks_apart: bool) -> Rendered {
         let mut probed: Vec<Vec<(usize, usize)>> = vec![Vec::new(); self.sources.files.len()];
         for (index, mutation) in self.sources.mutations.iter().enumerate() {
             if let (Home::Constant(constant), Placement::Probe(_) | Placement::AtUses) =
@@ -86,6 +93,7 @@ impl Plan<'_> {
                 plan: self,
                 file,
                 runtime,
+                checks_apart,
                 wraps: Vec::new(),
             };
             renderer.render(number, &probed[number])
@@ -100,6 +108,7 @@ struct Renderer<'a> {
     file: &'a SourceFile,
     /// The source calls `enter`, `at` and `tick` in this module.
     runtime: &'a str,
+    checks_apart: bool,
     wraps: Vec<Wrap<Zone>>,
 }
 
@@ -196,7 +205,7 @@ impl Renderer<'_> {
         for &mutant in &self.plan.members[function] {
             let zone = match outline.const_keyword {
                 Some(_) if self.needs_const_copy(mutant) => Zone::Copy(mutant),
-                None if self.plan.is_checked_apart(function, mutant) => Zone::Apart(mutant),
+                None if self.checks_apart && self.plan.is_checked_apart(function, mutant) => Zone::Apart(mutant),
                 _ => continue,
             };
             let name =

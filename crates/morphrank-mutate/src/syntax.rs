@@ -71,7 +71,8 @@ pub(crate) fn any_word(tokens: TokenStream, test: &impl Fn(&str) -> bool) -> boo
 /// morphrank's crates.
 #[doc(hidden)]
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    let parts = text.split(|it: char| it.is_ascii() && !it.is_ascii_alphanumeric() && it != '_');
+    let is_gap = |it: char| it.is_ascii() && !it.is_ascii_alphanumeric() && it != '_';
+    let parts = text.trim_start_matches('\u{feff}').split(is_gap);
     parts.filter(|it| !it.is_empty())
 }
 

@@ -45,7 +45,6 @@ pub(crate) mod workspace;
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
 
 use morphrank_mutate::{Body, Lessons, Plan, hash};
 
@@ -78,7 +77,8 @@ pub(crate) struct CargoBackend<'a> {
     /// The index is the relation's id. Each draw adds its own, since it has its own cases.
     tests: Vec<Test>,
     code: OnceCell<dependencies::Code>,
-    first_plan: OnceCell<Rc<Plan<'a>>>,
+    /// It waits here for the build, if it was needed earlier.
+    first_plan: Option<Plan<'a>>,
     /// This is a hash of the inputs that the shared build has shown.
     late_inputs: u64,
     /// Holds the test binaries that the build leaves out as idle.
@@ -98,21 +98,16 @@ impl<'a> CargoBackend<'a> {
             snapshot: Snapshot::default(),
             tests: Vec::new(),
             code: OnceCell::new(),
-            first_plan: OnceCell::new(),
+            first_plan: None,
             late_inputs: 0,
             left_out: None,
         })
     }
 
     /// The snapshot must have been taken.
-    fn first_plan(&self) -> Rc<Plan<'a>> {
-        let make = || {
-            Rc::new(switched::first_plan(
-                self.program,
-                &self.snapshot.rust_files,
-            ))
-        };
-        self.first_plan.get_or_init(make).clone()
+    fn take_first_plan(&mut self) -> Plan<'a> {
+        let make = || switched::first_plan(self.program, &self.snapshot.rust_files);
+        self.first_plan.take().unwrap_or_else(make)
     }
 
     fn build_from(&mut self, plan: Plan<'a>, progress: &dyn Progress) -> Result<Built> {
@@ -200,9 +195,10 @@ impl Backend for CargoBackend<'_> {
 
     fn leave_out_idle(&mut self, entered: &HashMap<&str, &[u64]>) -> bool {
         if Listings::apply_to(&self.builds.context) {
-            let plan = self.first_plan();
+            let plan = self.take_first_plan();
             self.left_out =
                 Listings::leave_out_idle(&mut self.builds.context, &self.snapshot, &plan, entered);
+            self.first_plan = Some(plan);
         }
         self.left_out.is_some()
     }
@@ -221,9 +217,9 @@ impl Backend for CargoBackend<'_> {
 
     fn build(&mut self, progress: &dyn Progress) -> Result<Built> {
         self.snapshot.begin_build(self.builds.context.scratch())?;
-        let first = self.first_plan();
+        let first = self.take_first_plan();
         let mut refusals = Refusals::load(&self.builds.context, &self.snapshot, &first);
-        let mut plan = Plan::clone(&first);
+        let mut plan = first.clone();
         let recalled = plan.recall(&refusals.lessons);
         log::info!("{recalled} of rustc's refusals are known from earlier runs");
         let mut built = self.build_from(plan, progress)?;
@@ -234,7 +230,7 @@ impl Backend for CargoBackend<'_> {
                 log::info!(
                     "the build now reads or runs something else, so it starts again without them"
                 );
-                built = self.build_from(Plan::clone(&first), progress)?;
+                built = self.build_from(first.clone(), progress)?;
                 late_inputs = self.hash_late_inputs(&built);
             }
         }

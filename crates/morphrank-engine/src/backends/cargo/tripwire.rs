@@ -24,9 +24,7 @@ pub(super) fn switched_roots(program: &Program, texts: &[&str], source: Source) 
     let files =
         Vec::from_iter(files.map(|(it, text)| (without_dots(&program.root.join(&it.path)), *text)));
     let holds_switches = |root: &PathBuf| {
-        let loads_files = |text: &str| {
-            words(text.trim_start_matches('\u{feff}')).any(|it| it == "mod" || it == "include")
-        };
+        let loads_files = |text| words(text).any(|it| it == "mod" || it == "include");
         let has_modules = files.iter().any(|it| it.0 == *root && loads_files(it.1));
         let is_its = |path: &PathBuf| {
             path == root || (has_modules && path.starts_with(root.with_file_name("")))

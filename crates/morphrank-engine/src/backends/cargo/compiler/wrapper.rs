@@ -156,8 +156,7 @@ fn amended(scratch: &Path, rustc: &OsStr, arguments: &[OsString]) -> Result<Comm
     if is_proving {
         command.args(["-Copt-level=3", "-Ccodegen-units=1", "--emit=llvm-ir"]);
     } else if std::env::var_os(OPTIMISE_VARIABLE).is_some() && !has_level {
-        // At level 1, generic code would be taken from the unoptimised dependencies. Without the
-        // default pass across units, frames are larger and overflow the small stack more often.
+        // At level 1, generic code would be taken from the unoptimised dependencies.
         command.arg("-Copt-level=2");
     }
     if (is_proving || std::env::var_os(OPTIMISE_VARIABLE).is_some()) && !has_level {

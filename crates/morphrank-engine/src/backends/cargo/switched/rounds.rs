@@ -112,10 +112,11 @@ impl<'r, 'a> Rounds<'r, 'a> {
             && self.context.program.sources.mutations.len() >= MANY_MUTANTS;
         loop {
             self.count += 1;
-            let (mut rendered, purpose) = (
-                plan.render(),
-                format!("round {} of the switched build", self.count),
-            );
+            let purpose = format!("round {} of the switched build", self.count);
+            let mut rendered = match self.count {
+                1 => plan.render_first_round(),
+                _ => plan.render(),
+            };
             if is_sure_to_fail {
                 rendered.break_lines();
             }
