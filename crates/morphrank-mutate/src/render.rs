@@ -205,7 +205,9 @@ impl Renderer<'_> {
         for &mutant in &self.plan.members[function] {
             let zone = match outline.const_keyword {
                 Some(_) if self.needs_const_copy(mutant) => Zone::Copy(mutant),
-                None if self.checks_apart && self.plan.is_checked_apart(function, mutant) => Zone::Apart(mutant),
+                None if self.checks_apart && self.plan.is_checked_apart(function, mutant) => {
+                    Zone::Apart(mutant)
+                }
                 _ => continue,
             };
             let name =

@@ -26,7 +26,7 @@ pub use self::attempt::{
 pub use self::comparison::{Call, Comparing, Comparison};
 pub(crate) use self::inputs::LateFiles;
 pub use self::inputs::{Dependencies, Input, InputKind};
-pub use self::program::{Built, Description, Placement, Relation, RelationKind};
+pub use self::program::{Built, Description, OptimisingPart, Placement, Relation, RelationKind};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -97,6 +97,15 @@ pub trait Backend {
     fn input_now(&self, _kind: InputKind, _name: &str) -> Option<Input> {
         None
     }
+
+    /// Gives what [`Build::Optimised`] can leave out. It is called once the relations are listed.
+    fn optimising_parts(&self) -> Vec<OptimisingPart> {
+        Vec::new()
+    }
+
+    /// Has [`Build::Optimised`] run these parts' relations as [`Build::Shared`] does. A later call
+    /// names fewer.
+    fn leave_unoptimised(&mut self, _parts: &[OptimisingPart]) {}
 
     /// Says, for those mutants outside `reach` that it can, what kept the relations from them.
     fn obstacles(&self, _reach: &HashSet<u32>) -> HashMap<usize, String> {

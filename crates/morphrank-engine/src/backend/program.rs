@@ -170,3 +170,13 @@ impl Relation {
         }
     }
 }
+
+/// Holds relations that an optimised build can leave as they are, such as those of one test binary.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct OptimisingPart {
+    pub name: String,
+    pub relations: Vec<usize>,
+    /// This much of [`Built::optimising_cost`] is for these relations alone.
+    pub cost: u64,
+}

@@ -39,6 +39,14 @@ pub(super) enum Effort {
 }
 
 impl Effort {
+    /// Gives the try of a cell that can wait for an optimised build.
+    pub fn before_waiting(column: &Column) -> Self {
+        match column.has_overrun() {
+            true => Self::Sorting,
+            false => Self::Quick,
+        }
+    }
+
     /// Tells whether running out of fuel decides nothing.
     pub fn is_a_try(self) -> bool {
         matches!(self, Self::Sorting | Self::Quick)

@@ -19,6 +19,14 @@ pub(crate) struct Target {
 }
 
 impl Target {
+    /// Gives the flag by which cargo builds it, and its namesakes in other packages.
+    pub fn flag(&self) -> String {
+        match self.kind {
+            TargetKind::Lib | TargetKind::ProcMacro => "--lib".to_owned(),
+            kind => format!("--{}={}", kind.word(), self.name),
+        }
+    }
+
     /// Gives the name that the column of a whole test binary has.
     pub fn column(&self, in_workspace: bool) -> String {
         let binary = match self.kind {

@@ -1,21 +1,22 @@
 //! Keeps track of which build is in the scratch folder, and makes the one that is asked for.
 
 use std::fs;
+use std::mem::{replace, take};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use morphrank_mutate::{Mutation, Plan};
 
-use super::binary::{Binaries, TargetKind, TestBinary};
+use super::binary::{Binaries, Target, TargetKind, TestBinary};
 use super::context::RunContext;
 use super::driver::{BuildError, BuildResult, LONGEST_BUILD, Source};
-use super::small_dependencies;
 use super::switched::{self, Switched};
-use crate::Result;
+use super::{optimising, small_dependencies};
 use crate::backend::{Build, BuildFailure, Built};
 use crate::backends::outage;
 use crate::process::force_remove;
 use crate::progress::Progress;
+use crate::{Error, Result};
 
 pub(super) struct Builds<'a> {
     pub context: RunContext<'a>,
@@ -27,6 +28,10 @@ pub(super) struct Builds<'a> {
     current: Option<Build>,
     /// Holds the switched binaries, under names that later builds leave alone.
     kept: Option<Binaries>,
+    /// The optimised build leaves these binaries as the shared build has made them.
+    unoptimised: Vec<Target>,
+    /// It still leaves out some that it no longer may.
+    is_optimising_due: bool,
 }
 
 impl<'a> Builds<'a> {
@@ -37,6 +42,8 @@ impl<'a> Builds<'a> {
             compile_time: Duration::ZERO,
             current: None,
             kept: None,
+            unoptimised: Vec::new(),
+            is_optimising_due: false,
         }
     }
 
@@ -68,7 +75,7 @@ impl<'a> Builds<'a> {
                 self.current = Some(Build::Cheapest);
             }
             Build::Shared | Build::Optimised | Build::Switching if self.has_switches() => {
-                if self.current != Some(wanted) {
+                if self.current != Some(wanted) || take(&mut self.is_optimising_due) {
                     self.rebuild_switched(wanted)?;
                 }
             }
@@ -82,7 +89,37 @@ impl<'a> Builds<'a> {
         Ok(())
     }
 
+    pub fn leave_unoptimised(&mut self, targets: Vec<Target>) {
+        self.is_optimising_due = self.current == Some(Build::Optimised);
+        self.unoptimised = targets;
+    }
+
+    /// The binaries that are never optimised stay where they are, unless a plain build has replaced them.
     fn rebuild_switched(&mut self, wanted: Build) -> Result<()> {
+        let are_in_place = matches!(self.current, Some(Build::Shared | Build::Optimised));
+        if self.unoptimised.is_empty() || !(are_in_place || wanted == Build::Optimised) {
+            return self.build_switched(wanted);
+        } else if !are_in_place {
+            self.build_switched(Build::Shared)?;
+        }
+        let mut binaries = self.context.binaries().clone();
+        let batches = optimising::batches_without(&self.context, &self.unoptimised);
+        let batches = batches.ok_or_else(|| Error::Bug("no binary can be left out".to_owned()))?;
+        let whole = replace(&mut self.context.cargo.batches, batches);
+        let built = self.build_switched(wanted);
+        self.context.cargo.batches = whole;
+        built?;
+        for old in &mut binaries.all {
+            let mut new = self.context.binaries().all.iter();
+            if let Some(new) = new.find(|it| it.target == old.target) {
+                old.clone_from(new);
+            }
+        }
+        self.context.use_binaries(binaries);
+        Ok(())
+    }
+
+    fn build_switched(&mut self, wanted: Build) -> Result<()> {
         let (source, purpose) = match wanted {
             Build::Optimised => (Source::Optimised, "the optimised switched build"),
             _ => (Source::Switched, "the switched build, once more"),

@@ -23,6 +23,7 @@ pub(crate) mod library;
 mod library_package;
 mod listings;
 mod lock_file;
+mod optimising;
 mod platform;
 pub(crate) mod program;
 pub(crate) mod proof;
@@ -62,7 +63,7 @@ use self::test::Test;
 use crate::Result;
 use crate::backend::{
     Backend, Build, BuildFailure, Builder, Built, Dependencies, Description, Input, InputKind,
-    Relation, Workers,
+    OptimisingPart, Relation, Workers,
 };
 use crate::config::options::Options;
 use crate::progress::Progress;
@@ -301,6 +302,17 @@ impl Backend for CargoBackend<'_> {
 
     fn input_now(&self, kind: InputKind, name: &str) -> Option<Input> {
         Some(self.snapshot.input(kind, name))
+    }
+
+    fn optimising_parts(&self) -> Vec<OptimisingPart> {
+        let bytes = self.builds.switched.as_ref().map_or(0, |it| it.bytes);
+        optimising::parts(bytes, &self.builds.context, &self.tests)
+    }
+
+    fn leave_unoptimised(&mut self, parts: &[OptimisingPart]) {
+        let all = self.builds.context.binaries().all.iter();
+        let left = all.filter(|it| parts.iter().any(|part| part.name == it.target.flag()));
+        (self.builds).leave_unoptimised(left.map(|it| it.target.clone()).collect());
     }
 
     fn obstacles(&self, reach: &HashSet<u32>) -> HashMap<usize, String> {

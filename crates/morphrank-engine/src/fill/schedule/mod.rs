@@ -21,21 +21,20 @@ use morphrank_matrix::Status;
 
 use super::batch::{Batch, FinishedRow};
 use super::draw::Draw;
-use super::optimise;
+use super::optimise::Optimiser;
 use super::plan::RunPlan;
 use super::table::{Job, Stage};
 use super::verdict::{FilledRow, RowFiller};
 use crate::Result;
 use crate::backend::{Backend, Build, BuildFailure, Worker};
-use crate::config::options::Optimise;
 use crate::process::{check_interrupt, require_space};
 
 pub(crate) struct Scheduler<'a> {
     plan: RunPlan<'a>,
     /// The switched mutants run in this build.
     build: Build,
-    /// An optimised build is possible, and has not been tried.
-    may_optimise: bool,
+    /// It is set while anything may still be optimised.
+    optimiser: Option<Optimiser>,
     deadline: Option<Instant>,
     has_begun: AtomicBool,
     serial_turn: Mutex<()>,
@@ -52,8 +51,7 @@ impl<'a> Scheduler<'a> {
         Self {
             plan,
             build: Build::Shared,
-            may_optimise: plan.built.optimising_cost.is_some()
-                && plan.options.cells.optimise != Optimise::Never,
+            optimiser: None,
             deadline: plan
                 .options
                 .time_limit
@@ -66,6 +64,7 @@ impl<'a> Scheduler<'a> {
     /// Fills the open rows, and then those that lost a kill with a relation that broke.
     pub fn fill(&mut self, backend: &mut dyn Backend, draws: &mut [Draw<'_>]) -> Result<()> {
         let mut jobs: Vec<Vec<Job>> = draws.iter_mut().map(|it| self.jobs(it)).collect();
+        self.optimiser = Optimiser::new(backend, self.plan);
         self.consider_optimising(backend, draws, &jobs)?;
         while jobs.iter().any(|it| !it.is_empty()) && !self.is_late() {
             match self.deadline {
@@ -87,11 +86,23 @@ impl<'a> Scheduler<'a> {
         draws: &mut [Draw<'_>],
         jobs: &[Vec<Job>],
     ) -> Result<()> {
-        if self.may_optimise && optimise::is_wanted(self.plan, draws, jobs) {
-            self.build = optimise::try_optimised(backend, self.plan, draws)?;
-            self.may_optimise = false;
+        if let Some(optimiser) = &mut self.optimiser
+            && optimiser.choose(self.plan, draws, jobs)
+        {
+            self.build = optimiser.build(backend, self.plan, draws)?;
+            match self.build {
+                Build::Optimised if optimiser.has_parts_left() => {}
+                Build::Optimised => self.optimiser = None,
+                _ => self.stop_optimising(draws),
+            }
         }
         Ok(())
+    }
+
+    fn stop_optimising(&mut self, draws: &mut [Draw<'_>]) {
+        let columns = draws.iter_mut().flat_map(|it| &mut it.table.columns);
+        columns.for_each(|it| it.optimised = None);
+        (self.build, self.optimiser) = (Build::Shared, None);
     }
 
     /// The quick cells of all rows come first. The slow ones may then repay an optimised build, and
@@ -164,9 +175,7 @@ impl<'a> Scheduler<'a> {
             overflowed.len()
         );
         overflowed.into_iter().for_each(|it| it.stage = Stage::Slow);
-        let columns = draws.iter_mut().flat_map(|it| &mut it.table.columns);
-        columns.for_each(|it| it.optimised = None);
-        self.build = Build::Shared;
+        self.stop_optimising(draws);
         true
     }
 
@@ -227,7 +236,7 @@ impl<'a> Scheduler<'a> {
 
     fn filler<'j>(&'j self, draw: &'j Draw<'_>, job: &'j Job) -> RowFiller<'j> {
         let may_postpone =
-            self.may_optimise && self.deadline.is_none() && job.stage == Stage::First;
+            self.optimiser.is_some() && self.deadline.is_none() && job.stage == Stage::First;
         let columns = &draw.table.columns;
         RowFiller::new(self.plan, columns, job, &self.serial_turn, may_postpone)
     }

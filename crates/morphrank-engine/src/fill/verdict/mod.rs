@@ -121,13 +121,9 @@ impl<'a> RowFiller<'a> {
         let mut decided = self.run_together(worker, part)?;
         for &number in part {
             if let Entry::Vacant(cell) = decided.entry(number) {
-                let effort = match (
-                    self.may_postpone,
-                    self.columns[number as usize].has_overrun(),
-                ) {
-                    (true, true) => Effort::Sorting,
-                    (true, false) => Effort::Quick,
-                    (false, _) => Effort::Full,
+                let effort = match self.may_wait(number) {
+                    true => Effort::before_waiting(&self.columns[number as usize]),
+                    false => Effort::Full,
                 };
                 cell.insert(self.decide(worker, number, effort)?);
             }
@@ -185,6 +181,11 @@ impl<'a> RowFiller<'a> {
         self.be_patient(workers, &hanging)
     }
 
+    /// A cell that is optimised already gains nothing by waiting.
+    fn may_wait(&self, number: u32) -> bool {
+        self.may_postpone && self.columns[number as usize].optimised.is_none()
+    }
+
     /// Gives the subject of a declared relation that may share a process with the subject's others.
     fn shared_subject(&self, number: u32) -> Option<&'a str> {
         let (job, column) = (self.runner.job, &self.columns[number as usize]);
@@ -212,7 +213,7 @@ impl<'a> RowFiller<'a> {
             column.note_sharing(&attempt);
             self.runner.note_extra_sites(column, &attempt);
             match attempt.ending {
-                Ending::OutOfFuel if self.may_postpone => {
+                Ending::OutOfFuel if self.may_wait(number) => {
                     decisions.insert(number, Decision::NeedsFuel)
                 }
                 Ending::OutOfFuel | Ending::OutOfTime => None,
@@ -269,7 +270,7 @@ impl<'a> RowFiller<'a> {
         );
         for (at, (number, mut decision)) in suspects.into_iter().enumerate() {
             let worker = &mut *workers[0];
-            if matches!(decision, Decision::NeedsFuel) && !self.may_postpone {
+            if matches!(decision, Decision::NeedsFuel) && !self.may_wait(number) {
                 decision = self.decide(worker, number, Effort::Full)?;
             }
             let attempt = match decision {

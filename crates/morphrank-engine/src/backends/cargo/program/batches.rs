@@ -41,8 +41,7 @@ impl Program {
     /// The mutated packages come last, so the programs that their tests start have their features.
     /// A test binary that is not `wanted` is left out, unless that leaves none.
     pub(crate) fn test_batches(&self, wanted: WantedBinaries<'_>) -> Vec<Batch> {
-        let all = Vec::from_iter(&self.tested);
-        let leaves_some = wanted_targets(self, &all, wanted).is_some_and(|it| !it.is_empty());
+        let leaves_some = self.leaves_some_out(wanted);
         let target_flags = |packages: &[&Package]| {
             let flags = wanted_targets(self, packages, wanted).filter(|_| leaves_some);
             flags.unwrap_or_else(|| self.target_flags(packages))
@@ -67,6 +66,17 @@ impl Program {
         ];
         let needed = batches.into_iter().filter(|it| !it.0.is_empty());
         Vec::from_iter(needed.map(|(targets, built, tested)| self.batch(targets, built, tested)))
+    }
+
+    /// Acts as [`Self::test_batches`], but gives `None` if it could leave nothing out.
+    pub(crate) fn narrowed_batches(&self, wanted: WantedBinaries<'_>) -> Option<Vec<Batch>> {
+        self.leaves_some_out(wanted)
+            .then(|| self.test_batches(wanted))
+    }
+
+    fn leaves_some_out(&self, wanted: WantedBinaries<'_>) -> bool {
+        let all = Vec::from_iter(&self.tested);
+        wanted_targets(self, &all, wanted).is_some_and(|it| !it.is_empty())
     }
 
     pub(crate) fn doctest_batch(&self) -> Batch {

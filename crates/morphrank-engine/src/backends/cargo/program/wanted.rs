@@ -6,7 +6,7 @@ use regex::Regex;
 use super::Program;
 use crate::backends::cargo::binary::{Target, TargetKind};
 
-/// Says which integration tests are to be built.
+/// Says which test binaries are to be built.
 #[derive(Clone, Copy)]
 pub(crate) enum WantedBinaries<'a> {
     /// They are those in which a name can match one of these patterns, or all if there is none.
@@ -16,6 +16,8 @@ pub(crate) enum WantedBinaries<'a> {
         known: &'a [Target],
         idle: &'a [Target],
     },
+    /// They are these, which have been built before, and even unit tests may be left out.
+    Only(&'a [Target]),
 }
 
 impl WantedBinaries<'_> {
@@ -28,6 +30,7 @@ impl WantedBinaries<'_> {
                 patterns.iter().any(|it| may_match(it.as_str(), &start))
             }
             Self::Active { idle, .. } => !idle.contains(target),
+            Self::Only(targets) => targets.contains(target),
         }
     }
 
@@ -38,6 +41,7 @@ impl WantedBinaries<'_> {
             Self::Active { known, .. } if target.kind == TargetKind::Test => {
                 Some(known.contains(target))
             }
+            Self::Only(targets) if targets.contains(target) => Some(true),
             _ => None,
         }
     }
@@ -51,10 +55,7 @@ fn targets(package: &Package) -> impl Iterator<Item = (&cargo_metadata::Target, 
             kind: TargetKind::of(declared),
             name: declared.name.clone(),
         };
-        let flag = match target.kind {
-            TargetKind::Lib | TargetKind::ProcMacro => "--lib".to_owned(),
-            kind => format!("--{}={}", kind.word(), target.name),
-        };
+        let flag = target.flag();
         (declared, target, flag)
     })
 }
@@ -86,7 +87,8 @@ pub(super) fn wanted_targets(
             }
             // Their own tests decide whether the mutants of a library or a program compile.
             let has_mutants = flag == "--lib" || target.kind == TargetKind::Bin;
-            if has_mutants || wanted.includes(&target, in_workspace) {
+            let is_needed = has_mutants && !matches!(wanted, WantedBinaries::Only(_));
+            if is_needed || wanted.includes(&target, in_workspace) {
                 has_a_test |= target.kind == TargetKind::Test;
                 flags.push(flag);
             } else {

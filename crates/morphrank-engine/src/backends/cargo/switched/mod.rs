@@ -15,7 +15,7 @@ use self::rounds::{Rounds, unswitched_warning};
 use super::binary::Switches;
 use super::compiler::wrapper;
 use super::context::RunContext;
-use super::library;
+use super::optimising;
 use super::program::Program;
 use super::snapshot::Files;
 use crate::backend::{Built, Placement};
@@ -23,12 +23,6 @@ use crate::files::listing::without_dots;
 use crate::progress::Progress;
 use crate::{Error, Result};
 
-/// Optimising takes about as long as burning this much fuel for each test binary, and for each byte
-/// of the switched source.
-const FUEL_PER_BINARY: u64 = 20_000_000;
-const FUEL_PER_BYTE: u64 = 500;
-/// The code that is generated for declared relations is dense with generics, and so costs more.
-const FUEL_PER_GENERATED_BYTE: u64 = 3_000;
 /// A package gets a warning if this many mutants of its functions are built alone, and none is switched.
 const MANY_ALONE: usize = 2;
 
@@ -134,7 +128,7 @@ pub(super) fn build<'a>(
         warnings,
         // Another profile may be optimised already.
         optimising_cost: (!no_switch && program.arguments.profile.is_none())
-            .then(|| optimising_cost(bytes, context)),
+            .then(|| optimising::cost(bytes, context)),
         ran_program: !build_time.is_empty(),
         ..Built::default()
     };
@@ -154,14 +148,6 @@ pub(super) fn build<'a>(
         bytes,
     };
     Ok((switched, built))
-}
-
-fn optimising_cost(bytes: u64, context: &RunContext<'_>) -> u64 {
-    let binaries = context.binaries().all.len();
-    log::info!("the switched source has {bytes} bytes, and goes into {binaries} test binaries");
-    let generated = context.program.harness.as_ref().map_or(0, |it| it.bytes());
-    let generated = generated + library::as_generated_bytes(context.program);
-    FUEL_PER_BINARY * binaries as u64 + FUEL_PER_BYTE * bytes + FUEL_PER_GENERATED_BYTE * generated
 }
 
 fn log_placements(program: &Program, placements: &[Placement]) {
