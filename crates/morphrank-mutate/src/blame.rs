@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use crate::obstacle::Obstacle;
+use crate::operators::alternatives;
 use crate::plan::{Placement, Treatment};
 use crate::render::{SAME_VALUE, Zone};
 use crate::{Plan, Rendered};
@@ -22,6 +23,18 @@ impl CompileError {
     fn is_about_types(&self) -> bool {
         let codes = ["E0271", "E0277", "E0282", "E0283", "E0284", "E0308"];
         self.code.as_deref().is_some_and(|it| codes.contains(&it))
+    }
+
+    /// Returns whether a type without arguments has no such operator at all. rustc decides that by the
+    /// left operand alone, whose type no operator can help to infer unless it has arguments.
+    fn lacks_an_operator(&self) -> bool {
+        let mut quoted = self.message.split('`').skip(1).step_by(2);
+        let is_path = |text: &str| {
+            text.chars()
+                .all(|it| it.is_alphanumeric() || "_:".contains(it))
+        };
+        matches!(self.code.as_deref(), Some("E0368" | "E0369"))
+            && quoted.all(|it| is_path(it) || is_operator(it))
     }
 
     /// Returns whether an impl or a symbol is defined twice. A macro in a body can define one, and
@@ -112,6 +125,13 @@ impl Plan<'_> {
                     zones.retain(|it| !is_of_original(it));
                 }
             }
+            let mut doubtful = BTreeSet::new();
+            doubtful.extend(
+                zones
+                    .iter()
+                    .filter(|it| !(it.2 && it.1.lacks_an_operator()))
+                    .map(|it| it.0),
+            );
             zones.sort_by_key(|(zone, _, is_primary)| (*zone, !is_primary));
             zones.dedup_by_key(|(zone, ..)| *zone);
             let best = zones.iter().map(|(zone, ..)| vagueness(*zone)).min();
@@ -119,7 +139,16 @@ impl Plan<'_> {
                 .into_iter()
                 .filter(|(zone, ..)| Some(vagueness(*zone)) == best)
             {
-                self.move_down(zone, error, is_primary);
+                match zone {
+                    // A copy would cost another round, and give the same error.
+                    Zone::Inline(mutant)
+                        if !doubtful.contains(&zone)
+                            && is_operator(&self.sources.mutations[mutant].mutant.replacement) =>
+                    {
+                        self.placements[mutant] = Placement::Unviable(error.message.clone());
+                    }
+                    _ => self.move_down(zone, error, is_primary),
+                }
             }
         }
         for function in needed_const {
@@ -262,6 +291,10 @@ impl Plan<'_> {
             exact
         }
     }
+}
+
+fn is_operator(text: &str) -> bool {
+    !alternatives(text).is_empty()
 }
 
 fn vagueness(zone: Zone) -> u8 {
