@@ -2,7 +2,8 @@
 //!
 //! A mutant starts in the cheapest place that can hold it, and moves down when rustc objects:
 //! beside its expression, then in a copy of its function's body, then into a build of its own.
-//! Only an error in code that equals the plain edit makes it unviable.
+//! Only an error in code that equals the plain edit makes it unviable, or an operator that its
+//! operand's type lacks wherever it stands.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;

@@ -38,6 +38,7 @@ pub struct Fake {
     pub sharing: Sharing,
     pub fixes_randomness: bool,
     pub optimising_cost: u64,
+    pub optimising_parts: Vec<OptimisingPart>,
     /// These are the hashes of the functions, of the relations, and of what all cells share.
     pub functions: Vec<u64>,
     pub relation_code: Vec<u64>,
@@ -61,6 +62,7 @@ impl Fake {
             sharing: Sharing::Nothing,
             fixes_randomness: true,
             optimising_cost: 1,
+            optimising_parts: Vec::new(),
             functions: vec![0, 1, 2, 3],
             relation_code: vec![0; relations],
             data: 0,
@@ -168,6 +170,10 @@ impl Backend for Fake {
     fn workers(&mut self, _: Build) -> Result<Workers<'_>> {
         let worker = |_| Box::new(&*self) as Box<dyn Worker>;
         Ok((0..self.options.jobs).map(worker).collect())
+    }
+
+    fn optimising_parts(&self) -> Vec<OptimisingPart> {
+        self.optimising_parts.clone()
     }
 
     fn dependencies(&self, relations: &[usize]) -> Option<Dependencies> {

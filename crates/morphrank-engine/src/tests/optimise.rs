@@ -1,5 +1,6 @@
 //! Tests when the optimised build is made, and when it is left again.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -70,4 +71,33 @@ fn a_postponed_cell_burns_little_fuel_twice_and_still_gets_all_of_it() {
     let cells = calls.iter().filter(|it| it.mutant().is_some());
     let limits = Vec::from_iter(cells.filter_map(|it| it.request.limits.fuel));
     assert_eq!(limits[..4], [20_100_000, 4_100_000, 4_100_000, 60_000_000]);
+}
+
+#[test]
+fn a_part_is_optimised_for_its_own_fuel_or_hangs_and_all_are_under_a_time_limit() {
+    let mut fake = Fake::new(4, 3, |_| Ending::Passed);
+    let part = |id: usize| OptimisingPart {
+        name: id.to_string(),
+        relations: vec![id],
+        cost: 10_000_000,
+    };
+    (fake.optimising_cost, fake.optimising_parts) = (40_000_000, (0..3).map(part).collect());
+    fake.behaviour = Arc::new(|call| {
+        let mut attempt = Attempt::new(Ending::Passed);
+        match (call.relation, call.mutant().and(call.request.limits.fuel)) {
+            (0, _) => attempt.fuel = 30_000_000,
+            (1, Some(fuel)) => (attempt.ending, attempt.fuel) = (Ending::OutOfFuel, fuel),
+            _ => {}
+        }
+        Ok(attempt)
+    });
+    let optimised = |fake: &Fake| {
+        assert_eq!(fake.rows(), [".H."; 4]);
+        let calls = fake.calls.lock().unwrap();
+        let small = calls.iter().filter(|it| it.request.limits.stack_shift < 0);
+        BTreeSet::from_iter(small.map(|it| it.relation))
+    };
+    assert_eq!(optimised(&fake), [0, 1].into());
+    fake.options.time_limit = Some(Duration::from_secs(3600));
+    assert_eq!(optimised(&fake), [0, 1, 2].into());
 }

@@ -126,3 +126,23 @@ fn an_endless_case_is_proved_after_cases_that_were_only_slow() {
     let row = results.row("pace", "replace pace -> u64 with 0");
     assert!(morphrank_matrix::hangs::is_proved(&row.cells[0]), "{row:?}");
 }
+
+#[test]
+fn a_cell_that_fills_its_heap_keeps_all_the_memory_that_it_may_have() {
+    let fixture = Fixture::library(
+        "pub fn is_small() -> bool { true }
+         pub fn fill() {
+             let count = if is_small() { 1 } else { 200_000 };
+             let mut all = std::collections::LinkedList::new();
+             for it in 0..count { all.push_back([it; 8]); }
+             assert!(all.iter().zip(0..).all(|(found, it)| *found == [it; 8]));
+             std::hint::black_box(Vec::<u8>::with_capacity(count * 250));
+         }
+         #[test] fn fills() { fill() }",
+    );
+    for memory in ["--memory=90", "--memory=2048"] {
+        let results = fixture.run(&["--operators=fn-value", "--function=is_small", memory]);
+        assert_eq!(survivors(&results.mutants_json), results.run.rows.len());
+        assert!(!results.run.rows.is_empty());
+    }
+}

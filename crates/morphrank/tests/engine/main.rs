@@ -41,6 +41,7 @@ mod limits;
 mod manual;
 mod narrow;
 mod operators;
+mod optimising;
 mod outages;
 mod plain_edit;
 mod predicting;

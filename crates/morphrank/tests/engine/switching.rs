@@ -342,3 +342,33 @@ fn one_round_refuses_all_the_deleted_arms_that_leave_a_variable_without_a_type()
     let log = fixture.read("../run/build.log");
     assert_eq!(log.matches("==> round").count(), 2, "{log}");
 }
+
+#[test]
+fn an_operator_that_a_plain_type_lacks_is_refused_in_the_first_round() {
+    let fixture = Fixture::library(
+        "pub fn sum<T: std::ops::Add<Output = T>>(a: T, b: T) -> T { a + b }
+        pub fn grow<T: std::ops::AddAssign>(a: &mut T, b: T) { *a += b }
+        #[test] fn adds() { grow(&mut sum(1, 2), 3) }",
+    );
+    let results = fixture.run(&["--operators=binary", "--verify=4"]);
+    let statuses = Vec::from_iter(results.run.rows.iter().map(|it| it.status));
+    assert_eq!(statuses, [Status::Unviable; 4]);
+    let log = fixture.read("../run/build.log");
+    assert_eq!(log.matches("==> round").count(), 2, "{log}");
+}
+
+#[test]
+fn an_operator_that_infers_other_type_arguments_is_not_refused() {
+    let fixture = Fixture::library(
+        "pub struct Tag<T>(Option<T>);
+        impl std::ops::Add<u8> for Tag<u8> { type Output = u8; fn add(self, n: u8) -> u8 { n } }
+        impl std::ops::Sub<u8> for Tag<i8> { type Output = u8; fn sub(self, _: u8) -> u8 { 0 } }
+        pub fn tagged(n: u8) -> u8 { let tag = Tag(None); tag + n }
+        #[test] fn keeps() { assert_eq!(tagged(3), 3) }",
+    );
+    let results = fixture.run(&["--operators=binary", "--verify=2"]);
+    results.assert_verdicts(
+        "tagged",
+        &["replace + with - => killed: keeps violation", "replace + with * => unviable"],
+    );
+}

@@ -1,0 +1,70 @@
+//! Only the test binaries that repay it are optimised, and that changes no cell.
+
+use crate::support::{Fixture, assert_contains};
+
+const LIBRARY: &str = "
+    struct Node { next: Option<Box<Node>> }
+    #[derive(Default)]
+    pub struct List { head: Option<Box<Node>> }
+    impl Drop for List {
+        fn drop(&mut self) {
+            let mut at = self.head.take();
+            while let Some(mut node) = at { at = node.next.take(); }
+        }
+    }
+    pub fn mix(n: u64) -> u64 {
+        let mut sum = 0;
+        for it in 0..n { sum = ((sum ^ it) | 1) & (it ^ 6) & (n | 2); }
+        std::hint::black_box(sum)
+    }
+    pub fn spin() -> bool {
+        let mut turns = 0u64;
+        while !is_done() { turns = std::hint::black_box(turns.wrapping_add(1)); }
+        true
+    }
+    fn is_done() -> bool { std::hint::black_box(1) == 1 }
+    #[cfg(test)]
+    fn fill(count: u32) {
+        let mut list = List::default();
+        for _ in 0..count { list.head = Some(Box::new(Node { next: list.head.take() })) }
+    }
+    #[test] fn long() { fill(100_000) }
+    #[test] fn short() { fill(10_000) }";
+
+fn fixture() -> Fixture {
+    let fixture = Fixture::library(LIBRARY);
+    let heavy = "#[test] fn mixes() { fixture::mix(8_000_000); }";
+    fixture.write("tests/heavy.rs", heavy);
+    fixture.write("tests/light.rs", "#[test] fn ends() { fixture::spin(); }");
+    fixture
+}
+
+fn built_optimised(fixture: &Fixture) -> Vec<String> {
+    let log = fixture.read("../run/build.log");
+    let builds = log.split("==> the optimised switched build\n").skip(1);
+    Vec::from_iter(builds.filter_map(|it| Some(it.lines().next()?.to_owned())))
+}
+
+#[test]
+fn a_binary_is_optimised_once_its_own_cells_repay_that() {
+    let fixture = fixture();
+    let results = fixture.run(&["--operators=binary,fn-value", "--function=mix|is_done|drop"]);
+    assert_eq!(
+        built_optimised(&fixture),
+        ["cargo test --test=heavy", "cargo test --test=heavy --test=light"]
+    );
+    results.assert_verdicts(
+        "is_done",
+        &["replace == with != => timeout: tests/light::ends hang"],
+    );
+    let row = results.run.rows.iter().find(|it| it.mutant.name.ends_with("drop with ()"));
+    assert_contains(&results.matrix_csv, &format!("{},1,0,0,0\n", row.unwrap().mutant.id));
+}
+
+#[test]
+fn all_are_optimised_where_a_test_may_start_a_program() {
+    let fixture = fixture();
+    fixture.write("src/main.rs", "fn main() {}");
+    fixture.run(&["--operators=binary,literal", "--function=mix"]);
+    assert_eq!(built_optimised(&fixture), ["cargo test --lib --tests"]);
+}
