@@ -173,21 +173,22 @@ pub(crate) mod current {
 
     static SLOT: AtomicPtr<Slot> = AtomicPtr::new(null_mut());
 
-    /// Returns `None` when the program runs outside a cell, where it behaves as the original.
+    /// Returns `None` when the program runs outside a cell, where it behaves as the original. The
+    /// read is not atomic, so an optimiser can share it within a function.
     #[inline(always)]
     pub(crate) fn slot() -> Option<&'static Slot> {
-        // SAFETY: it is null, or a mapping that lasts as long as the process.
-        unsafe { SLOT.load(Relaxed).as_ref() }
+        // SAFETY: it is null, or a mapping that lasts as long as the process. It changes only before
+        // `main`, and in the copy that proves a hang, which has one thread.
+        unsafe { SLOT.as_ptr().read().as_ref() }
     }
 
-    /// Gives the arm to take at `site`. Its reads are not atomic, so an optimiser can share them
-    /// among the sites of a function.
+    /// Gives the arm to take at `site`. Its reads are not atomic either.
     #[inline(always)]
     pub(crate) fn arm_at(site: u32) -> u32 {
-        // SAFETY: the pointer is as in `slot`. It and the two fields change only while the program's
-        // code does not run: before `main`, between cases, or inside a call that looks at the fuel.
+        // SAFETY: the two fields change only while the program's code does not run: before `main`,
+        // between cases, or inside a call that looks at the fuel.
         unsafe {
-            match SLOT.as_ptr().read().as_ref() {
+            match slot() {
                 Some(slot) if slot.site.as_ptr().read() == site => slot.arm.as_ptr().read(),
                 _ => 0,
             }

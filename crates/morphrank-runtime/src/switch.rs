@@ -1,6 +1,6 @@
 //! The switched source calls these functions.
 
-use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use crate::slot::current::slot;
 use crate::{fuel, Slot};
@@ -23,7 +23,11 @@ pub fn at(site: u32) -> u32 {
 /// recursion overflows the stack there too.
 #[inline(never)]
 pub fn enter(function: u32, frame: &mut u8) -> u32 {
-    inlined::enter(function, frame)
+    let Some(slot) = slot() else { return 0 };
+    note_reach(slot, function);
+    burn(slot, Some(frame));
+    // The proof of a hang may have replaced the slot meanwhile.
+    inlined::at(function)
 }
 
 /// Burns one unit of fuel. Threads can lose each other's counts, which only makes it last longer.
@@ -35,7 +39,7 @@ pub fn tick() {
 /// These are the same functions for an optimised program, where a call would cost more than the
 /// code around it.
 pub mod inlined {
-    use super::{burn, note_reach, slot};
+    use super::{burn, note_and_check, slot, spend, unreached};
 
     /// This records no reach, because the reach of sites is known from the unoptimised build.
     #[inline(always)]
@@ -46,9 +50,10 @@ pub mod inlined {
     #[inline(always)]
     pub fn enter(function: u32, frame: &mut u8) -> u32 {
         let Some(slot) = slot() else { return 0 };
-        note_reach(slot, function);
-        burn(slot, Some(frame));
-        // The proof of a hang may have replaced the slot meanwhile.
+        // One call for both rare cases keeps a small function small enough to be inlined.
+        if spend(slot) || unreached(slot, function).is_some() {
+            note_and_check(slot, function, frame);
+        }
         at(function)
     }
 
@@ -60,14 +65,26 @@ pub mod inlined {
     }
 }
 
+#[cold]
+#[inline(never)]
+fn note_and_check(slot: &Slot, function: u32, frame: &mut u8) {
+    note_reach(slot, function);
+    if slot.fuel.load(Relaxed) > fuel::NEXT_CHECK.load(Relaxed) {
+        fuel::check(slot, Some(frame));
+    }
+}
+
+/// Gives the mark of a site that is recorded, and has not been reached.
+#[inline(always)]
+fn unreached(slot: &Slot, site: u32) -> Option<&AtomicU8> {
+    let mark = slot.reach.get(site as usize);
+    mark.filter(|it| it.load(Relaxed) == 0 && site < slot.site_count.load(Relaxed))
+}
+
 #[inline(always)]
 fn note_reach(slot: &Slot, site: u32) {
-    if site < slot.site_count.load(Relaxed) {
-        if let Some(reached) = slot.reach.get(site as usize) {
-            if reached.load(Relaxed) == 0 {
-                reached.store(fuel::checkpoint(), Relaxed);
-            }
-        }
+    if let Some(mark) = unreached(slot, site) {
+        mark.store(fuel::checkpoint(), Relaxed);
     }
 }
 
@@ -80,11 +97,17 @@ fn arm(slot: &Slot, site: u32) -> u32 {
     }
 }
 
+/// Counts one unit of fuel, and tells whether a check is due.
 #[inline(always)]
-fn burn(slot: &Slot, frame: Option<&mut u8>) {
+fn spend(slot: &Slot) -> bool {
     let used = slot.fuel.load(Relaxed) + 1;
     slot.fuel.store(used, Relaxed);
-    if used > fuel::NEXT_CHECK.load(Relaxed) {
+    used > fuel::NEXT_CHECK.load(Relaxed)
+}
+
+#[inline(always)]
+fn burn(slot: &Slot, frame: Option<&mut u8>) {
+    if spend(slot) {
         fuel::check(slot, frame);
     }
 }
