@@ -31,7 +31,7 @@ pub(super) const LARGE_STACK_SHIFT: i32 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Effort {
-    /// It is a shorter `Quick`, for a column whose overruns have been timed already.
+    /// It is a shorter `Quick`, for a column whose overruns need no more timing.
     Sorting,
     Quick,
     Full,
@@ -41,7 +41,7 @@ pub(super) enum Effort {
 impl Effort {
     /// Gives the try of a cell that can wait for an optimised build.
     pub fn before_waiting(column: &Column) -> Self {
-        match column.has_overrun() {
+        match column.has_overrun() || column.optimised.is_some() {
             true => Self::Sorting,
             false => Self::Quick,
         }

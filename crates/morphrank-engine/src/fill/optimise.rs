@@ -28,6 +28,12 @@ pub(super) struct Optimiser {
     left: Vec<OptimisingPart>,
 }
 
+struct Choice<'o> {
+    saved: u64,
+    cost: u64,
+    left: Vec<&'o OptimisingPart>,
+}
+
 impl Optimiser {
     /// Gives `None` if nothing may be optimised.
     pub fn new(backend: &dyn Backend, plan: RunPlan<'_>) -> Option<Self> {
@@ -48,22 +54,46 @@ impl Optimiser {
         if plan.options.cells.optimise == Optimise::Always {
             return true;
         }
-        let savings = savings(plan, draws, jobs);
-        let saved_by = |part: &OptimisingPart| -> u64 {
-            part.relations.iter().filter_map(|it| savings.get(it)).sum()
-        };
-        let (chosen, left): (Vec<_>, Vec<_>) =
-            (self.left.iter().cloned()).partition(|it| saved_by(it) > it.cost);
-        let cost = self.common_cost + chosen.iter().map(|it| it.cost).sum::<u64>();
-        let saved = savings.values().sum::<u64>() - left.iter().map(saved_by).sum::<u64>();
+        let mut savings = Savings::default();
+        for (draw, jobs) in draws.iter().zip(jobs) {
+            savings.add(plan, &draw.table.columns, jobs);
+        }
+        let Choice { saved, cost, left } = self.best_choice(plan, &savings);
         let choice = if saved > cost { "is" } else { "is not" };
         log::info!(
             "the build {choice} optimised: that costs about as much as {cost} fuel, and saves {saved}"
         );
         if saved > cost {
-            (self.common_cost, self.left) = (0, left);
+            (self.common_cost, self.left) = (0, left.into_iter().cloned().collect());
         }
         saved > cost
+    }
+
+    pub fn is_repaid_by(&self, plan: RunPlan<'_>, savings: &Savings) -> bool {
+        let Choice { saved, cost, .. } = self.best_choice(plan, savings);
+        saved > cost
+    }
+
+    fn best_choice(&self, plan: RunPlan<'_>, savings: &Savings) -> Choice<'_> {
+        let saved_by = |part: &OptimisingPart| -> u64 {
+            part.relations
+                .iter()
+                .filter_map(|it| savings.0.get(it))
+                .sum()
+        };
+        let (chosen, left): (Vec<_>, Vec<_>) =
+            self.left.iter().partition(|it| saved_by(it) > it.cost);
+        let forgone: u64 = left.iter().copied().map(saved_by).sum();
+        let Options {
+            time_limit, jobs, ..
+        } = plan.options;
+        let in_time = time_limit.map_or(f64::MAX, |it| it.as_secs_f64() * *jobs as f64);
+        let most = (in_time * FUEL_PER_SECOND * SAVED_SHARE) as u64;
+        Choice {
+            saved: (savings.0.values().sum::<u64>() - forgone).min(most),
+            cost: self.common_cost + chosen.iter().map(|it| it.cost).sum::<u64>(),
+            left,
+        }
     }
 
     pub fn has_parts_left(&self) -> bool {
@@ -104,28 +134,20 @@ impl Optimiser {
     }
 }
 
-/// Gives the fuel that optimising would save, by the id of each relation that is not optimised yet.
-fn savings(plan: RunPlan<'_>, draws: &[Draw<'_>], jobs: &[Vec<Job>]) -> HashMap<usize, u64> {
-    let mut fuel: HashMap<usize, f64> = HashMap::new();
-    for (draw, jobs) in draws.iter().zip(jobs) {
-        let columns = &draw.table.columns;
+/// Holds the fuel that optimising would save, by the id of each relation that is not optimised yet.
+#[derive(Default)]
+pub(super) struct Savings(HashMap<usize, u64>);
+
+impl Savings {
+    pub fn add(&mut self, plan: RunPlan<'_>, columns: &[Column], jobs: &[Job]) {
         let weight = weight_of_slow_fuel(columns);
         let cells = jobs
             .iter()
             .flat_map(|it| fuel_ahead(it, columns, weight, plan));
-        for (column, ahead) in cells.filter(|it| it.0.optimised.is_none()) {
-            *fuel.entry(column.relation.id).or_default() += ahead;
+        for (column, fuel) in cells.filter(|it| it.0.optimised.is_none()) {
+            *self.0.entry(column.relation.id).or_default() += (fuel * SAVED_SHARE) as u64;
         }
     }
-    let Options {
-        time_limit,
-        jobs: workers,
-        ..
-    } = plan.options;
-    let most = time_limit.map(|it| it.as_secs_f64() * *workers as f64 * FUEL_PER_SECOND);
-    let in_time = most.map_or(1.0, |most| (most / fuel.values().sum::<f64>()).min(1.0));
-    let saved = |(id, fuel): (usize, f64)| (id, (fuel * in_time * SAVED_SHARE) as u64);
-    fuel.into_iter().map(saved).collect()
 }
 
 /// Tells how long a unit of the slow cells' fuel takes, beside a usual one. A turn of a bare loop can be

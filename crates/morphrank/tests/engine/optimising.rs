@@ -51,14 +51,24 @@ fn a_binary_is_optimised_once_its_own_cells_repay_that() {
     let results = fixture.run(&["--operators=binary,fn-value", "--function=mix|is_done|drop"]);
     assert_eq!(
         built_optimised(&fixture),
-        ["cargo test --test=heavy", "cargo test --test=heavy --test=light"]
+        [
+            "cargo test --test=heavy",
+            "cargo test --test=heavy --test=light"
+        ]
     );
     results.assert_verdicts(
         "is_done",
         &["replace == with != => timeout: tests/light::ends hang"],
     );
-    let row = results.run.rows.iter().find(|it| it.mutant.name.ends_with("drop with ()"));
-    assert_contains(&results.matrix_csv, &format!("{},1,0,0,0\n", row.unwrap().mutant.id));
+    let row = results
+        .run
+        .rows
+        .iter()
+        .find(|it| it.mutant.name.ends_with("drop with ()"));
+    assert_contains(
+        &results.matrix_csv,
+        &format!("{},1,0,0,0\n", row.unwrap().mutant.id),
+    );
 }
 
 #[test]

@@ -369,6 +369,9 @@ fn an_operator_that_infers_other_type_arguments_is_not_refused() {
     let results = fixture.run(&["--operators=binary", "--verify=2"]);
     results.assert_verdicts(
         "tagged",
-        &["replace + with - => killed: keeps violation", "replace + with * => unviable"],
+        &[
+            "replace + with - => killed: keeps violation",
+            "replace + with * => unviable",
+        ],
     );
 }

@@ -24,7 +24,7 @@ use super::draw::Draw;
 use super::optimise::Optimiser;
 use super::plan::RunPlan;
 use super::table::{Job, Stage};
-use super::verdict::{FilledRow, RowFiller};
+use super::verdict::{FilledRow, RowFiller, Waiting};
 use crate::Result;
 use crate::backend::{Backend, Build, BuildFailure, Worker};
 use crate::process::{check_interrupt, require_space};
@@ -35,6 +35,8 @@ pub(crate) struct Scheduler<'a> {
     build: Build,
     /// It is set while anything may still be optimised.
     optimiser: Option<Optimiser>,
+    /// Some rows wait for the slow stage.
+    has_waiting_rows: bool,
     deadline: Option<Instant>,
     has_begun: AtomicBool,
     serial_turn: Mutex<()>,
@@ -52,6 +54,7 @@ impl<'a> Scheduler<'a> {
             plan,
             build: Build::Shared,
             optimiser: None,
+            has_waiting_rows: false,
             deadline: plan
                 .options
                 .time_limit
@@ -105,8 +108,8 @@ impl<'a> Scheduler<'a> {
         (self.build, self.optimiser) = (Build::Shared, None);
     }
 
-    /// The quick cells of all rows come first. The slow ones may then repay an optimised build, and
-    /// each mutant that needs a build of its own gets one for all draws.
+    /// The quick cells of all rows come first. The slow ones wait, and may repay an optimised build.
+    /// Each mutant that needs a build of its own gets one for all draws.
     fn run_in_stages(
         &mut self,
         backend: &mut dyn Backend,
@@ -121,30 +124,38 @@ impl<'a> Scheduler<'a> {
                 }
             }
         };
-        self.run_shared(backend, draws, &mut jobs)?;
-        if self.build != Build::Optimised {
-            set_aside(&mut jobs);
+        let has = |jobs: &[Vec<Job>], stage| {
+            (jobs.iter().flatten()).any(|it| it.stage == stage && !it.is_alone())
+        };
+        while has(&jobs, Stage::First) {
+            self.has_waiting_rows = has(&jobs, Stage::Slow);
+            self.run_shared(backend, draws, &mut jobs, Stage::First)?;
+            if self.build != Build::Optimised {
+                set_aside(&mut jobs);
+            }
+            if has(&jobs, Stage::Slow) {
+                self.consider_optimising(backend, draws, &jobs)?;
+            }
         }
-        if jobs.iter().flatten().any(|it| !it.is_alone()) {
-            self.consider_optimising(backend, draws, &jobs)?;
-            self.run_shared(backend, draws, &mut jobs)?;
-        }
+        self.run_shared(backend, draws, &mut jobs, Stage::Slow)?;
         if self.leave_optimised(draws, &mut jobs) {
-            self.run_shared(backend, draws, &mut jobs)?;
+            self.run_shared(backend, draws, &mut jobs, Stage::Slow)?;
         }
         set_aside(&mut jobs);
         self.run_alone(backend, draws, alone.into_values().collect())
     }
 
-    /// Runs the jobs that need no build of their own, and leaves those that are not finished.
+    /// Runs this stage's jobs that need no build of their own, and leaves those that are not finished.
     fn run_shared(
         &self,
         backend: &mut dyn Backend,
         draws: &mut [Draw<'_>],
         jobs: &mut [Vec<Job>],
+        stage: Stage,
     ) -> Result<()> {
         for (draw, jobs) in draws.iter_mut().zip(jobs) {
-            let mut shared = Vec::from_iter(jobs.extract_if(.., |it| !it.is_alone()));
+            let is_due = |it: &mut Job| it.stage == stage && !it.is_alone();
+            let mut shared = Vec::from_iter(jobs.extract_if(.., is_due));
             // Rows that may need patience take longest. Otherwise a seeded order keeps the pace
             // even, so that it tells the time left.
             shared.sort_by_cached_key(|job| {
@@ -235,10 +246,15 @@ impl<'a> Scheduler<'a> {
     }
 
     fn filler<'j>(&'j self, draw: &'j Draw<'_>, job: &'j Job) -> RowFiller<'j> {
-        let may_postpone =
-            self.optimiser.is_some() && self.deadline.is_none() && job.stage == Stage::First;
+        let waiting = match &self.optimiser {
+            _ if self.deadline.is_some() || job.stage != Stage::First => Waiting::Never,
+            // The longest rows can then start first.
+            _ if self.has_waiting_rows => Waiting::Always,
+            Some(_) => Waiting::IfUnoptimised,
+            None => Waiting::Never,
+        };
         let columns = &draw.table.columns;
-        RowFiller::new(self.plan, columns, job, &self.serial_turn, may_postpone)
+        RowFiller::new(self.plan, columns, job, &self.serial_turn, waiting)
     }
 
     /// Runs what is left of the job's row. `workers` have its mutant ready, unless its build failed.

@@ -8,6 +8,7 @@ use crate::backend::{Backend, Placement, Worker};
 use crate::fill::batch::Batch;
 use crate::fill::column::Column;
 use crate::fill::draw::Draw;
+use crate::fill::optimise::Savings;
 use crate::fill::table::{Job, Stage};
 use crate::fill::verdict::RowFiller;
 use crate::process::{share_out, share_stream};
@@ -23,10 +24,14 @@ struct Share<'j, 'f> {
 struct Finished<'j> {
     turns: Vec<Turn<'j>>,
     uncommitted: Batch<'j>,
+    /// Optimising would save the postponed ones this much.
+    savings: Savings,
+    /// That repays it, so the other rows had better run after it.
+    repays_optimising: bool,
 }
 
 impl Scheduler<'_> {
-    /// Gives the rows that must go on at a later stage.
+    /// Gives the rows that must go on at a later stage, or have yet to begin.
     pub(super) fn run_side_by_side(
         &self,
         backend: &mut dyn Backend,
@@ -45,8 +50,13 @@ impl Scheduler<'_> {
         let finished = Mutex::new(Finished {
             turns: Vec::new(),
             uncommitted: Batch::new(),
+            savings: Savings::default(),
+            repays_optimising: false,
         });
-        let begun = jobs.iter().take_while(|_| self.may_start_a_row());
+        let must_pause = || finished.lock().is_ok_and(|it| it.repays_optimising);
+        let begun = jobs
+            .iter()
+            .take_while(|_| !must_pause() && self.may_start_a_row());
         let shares = begun.flat_map(|job| shares(job, self.filler(draw, job)));
         share_stream(workers, shares, |worker, Share { row, part }| {
             row.1.run_part(&mut **worker, &part)?;
@@ -56,8 +66,12 @@ impl Scheduler<'_> {
             }
         })?;
 
-        let Finished { turns, uncommitted } =
-            (finished.into_inner()).unwrap_or_else(PoisonError::into_inner);
+        let Finished {
+            turns,
+            uncommitted,
+            repays_optimising,
+            ..
+        } = (finished.into_inner()).unwrap_or_else(PoisonError::into_inner);
         let columns = &draw.table.columns;
         let sharing = columns.iter().filter(|it| it.shares_state() && !it.is_idle);
         let doubted: Vec<&Column> = sharing
@@ -67,7 +81,10 @@ impl Scheduler<'_> {
             it.recheck(&mut **worker, &self.plan.options.cells)
         })?;
         self.commit(draw, &uncommitted)?;
-        let mut postponed = Vec::new();
+        let mut postponed = match repays_optimising {
+            true => jobs[turns.len()..].to_vec(),
+            false => Vec::new(),
+        };
         for turn in turns {
             match turn {
                 Turn::Finished(row) => draw.set(row.job, row.result),
@@ -93,8 +110,14 @@ impl Scheduler<'_> {
         let columns = &draw.table.columns;
         let due = {
             let mut finished = finished.lock().unwrap_or_else(PoisonError::into_inner);
-            if let Turn::Finished(row) = &turn {
-                finished.uncommitted.add(row.clone(), columns);
+            match (&turn, &self.optimiser) {
+                (Turn::Finished(row), _) => finished.uncommitted.add(row.clone(), columns),
+                (Turn::Postponed(job), Some(optimiser)) if job.stage == Stage::Slow => {
+                    (finished.savings).add(self.plan, columns, std::slice::from_ref(job));
+                    finished.repays_optimising =
+                        optimiser.is_repaid_by(self.plan, &finished.savings);
+                }
+                _ => {}
             }
             finished.turns.push(turn);
             finished.uncommitted.take_if_due()

@@ -45,11 +45,18 @@ const CHEAP_FUEL: u64 = 250_000;
 /// The error is the stage at which the row must go on.
 type Step<T = ()> = Result<Result<T, Stage>>;
 
+/// Says whether the cells that need much fuel wait, until the scheduler has chosen a build for them.
+#[derive(Clone, Copy)]
+pub(super) enum Waiting {
+    Never,
+    IfUnoptimised,
+    Always,
+}
+
 pub(super) struct RowFiller<'a> {
     runner: CellRunner<'a>,
     columns: &'a [Column],
-    /// The cells that need much fuel wait, until the scheduler has chosen a build for them.
-    may_postpone: bool,
+    waiting: Waiting,
     /// Holds what the parts that have run came to.
     decisions: Mutex<BTreeMap<u32, Decision>>,
     cells: BTreeMap<u32, Cell>,
@@ -70,7 +77,7 @@ impl<'a> RowFiller<'a> {
         columns: &'a [Column],
         job: &'a Job,
         serial_turn: &'a Mutex<()>,
-        may_postpone: bool,
+        waiting: Waiting,
     ) -> Self {
         let extra_sites = Mutex::new(BTreeSet::from_iter(job.extra_sites.iter().copied()));
         Self {
@@ -81,7 +88,10 @@ impl<'a> RowFiller<'a> {
                 extra_sites,
             },
             columns,
-            may_postpone: may_postpone && job.runs_switched() && !plan.options.cells.guesses_hangs,
+            waiting: match job.runs_switched() && !plan.options.cells.guesses_hangs {
+                true => waiting,
+                false => Waiting::Never,
+            },
             decisions: Mutex::default(),
             cells: job
                 .known
@@ -181,9 +191,12 @@ impl<'a> RowFiller<'a> {
         self.be_patient(workers, &hanging)
     }
 
-    /// A cell that is optimised already gains nothing by waiting.
     fn may_wait(&self, number: u32) -> bool {
-        self.may_postpone && self.columns[number as usize].optimised.is_none()
+        match self.waiting {
+            Waiting::Never => false,
+            Waiting::IfUnoptimised => self.columns[number as usize].optimised.is_none(),
+            Waiting::Always => true,
+        }
     }
 
     /// Gives the subject of a declared relation that may share a process with the subject's others.
