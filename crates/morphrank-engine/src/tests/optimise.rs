@@ -101,3 +101,27 @@ fn a_part_is_optimised_for_its_own_fuel_or_hangs_and_all_are_under_a_time_limit(
     fake.options.time_limit = Some(Duration::from_secs(3600));
     assert_eq!(optimised(&fake), [0, 1, 2].into());
 }
+
+#[test]
+fn the_rows_after_one_that_repays_optimising_run_optimised() {
+    for jobs in [1, 3] {
+        let mut fake = Fake::new(40, 1, |_| Ending::Passed);
+        (fake.optimising_cost, fake.options.jobs) = (100_000_000, jobs);
+        fake.behaviour = Arc::new(|call| {
+            let mut attempt = Attempt::new(Ending::Passed);
+            let hangs = call.mutant().is_some_and(|it| it % 2 == 0);
+            if let Some(fuel) = call.request.limits.fuel.filter(|_| hangs) {
+                (attempt.ending, attempt.fuel) = (Ending::OutOfFuel, fuel);
+            }
+            Ok(attempt)
+        });
+        assert_eq!(fake.rows(), [["H", "."]; 20].concat());
+        let calls = fake.calls.lock().unwrap();
+        let passing = calls
+            .iter()
+            .filter(|it| it.mutant().is_some_and(|it| it % 2 == 1));
+        let shifts = Vec::from_iter(passing.map(|it| it.request.limits.stack_shift));
+        assert_eq!(shifts.len(), 20);
+        assert!(jobs > 1 || shifts[10] < 0, "{shifts:?}");
+    }
+}

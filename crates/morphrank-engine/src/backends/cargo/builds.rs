@@ -191,14 +191,6 @@ impl<'a> Builds<'a> {
         })
     }
 
-    /// A new lane has all the workspace still to build, which must not count against a mutant's time.
-    pub fn warm_up(&mut self) -> Result<()> {
-        match self.context.cargo.products.artifacts.is_empty() {
-            true => self.select(Build::Plain),
-            false => Ok(()),
-        }
-    }
-
     /// Gives the plan of the switched build, if that has switches.
     pub fn plan(&self) -> Option<Arc<Plan<'a>>> {
         self.switched
@@ -214,7 +206,6 @@ impl<'a> Builds<'a> {
         plan: Option<&Plan<'_>>,
     ) -> Result<Result<(), BuildFailure>> {
         if let Some(texts) = plan.and_then(|it| it.render_counting(mutant)) {
-            self.begin_plain_build();
             let name = &self.context.program.sources.mutations[mutant].mutant.name;
             let limit = self
                 .context
@@ -223,9 +214,7 @@ impl<'a> Builds<'a> {
                 .build_timeout
                 .unwrap_or(build_limit(self.compile_time));
             let texts = Vec::from_iter(texts.iter().map(String::as_str));
-            let built =
-                self.context
-                    .build(&format!("{name}, with fuel"), &texts, Source::Plain, limit)?;
+            let built = self.build_mutant(&format!("{name}, with fuel"), &texts, limit)?;
             if built.is_ok()
                 && !self
                     .context
@@ -290,13 +279,29 @@ impl<'a> Builds<'a> {
     }
 
     fn build_edit(&mut self, mutation: &Mutation, limit: Duration) -> BuildResult<()> {
-        self.begin_plain_build();
         let files = &self.context.program.sources.files;
         let edited = files[mutation.file].edited(&mutation.mutant);
         let mut texts = Vec::from_iter(files.iter().map(|it| &*it.text));
         texts[mutation.file] = &edited;
-        self.context
-            .build(&mutation.mutant.name, &texts, Source::Plain, limit)
+        self.build_mutant(&mutation.mutant.name, &texts, limit)
+    }
+
+    /// A new lane has all the workspace still to build, which must not count against a mutant's time.
+    fn build_mutant(&mut self, purpose: &str, texts: &[&str], limit: Duration) -> BuildResult<()> {
+        let is_new = self.context.cargo.products.artifacts.is_empty();
+        self.begin_plain_build();
+        let built = self.context.build(purpose, texts, Source::Plain, limit)?;
+        let has_all = !self
+            .context
+            .binaries()
+            .all
+            .iter()
+            .any(TestBinary::is_unfinished);
+        if !is_new || (built.is_ok() && has_all) {
+            return Ok(built);
+        }
+        self.context.build_unmutated()?;
+        self.context.build(purpose, texts, Source::Plain, limit)
     }
 }
 

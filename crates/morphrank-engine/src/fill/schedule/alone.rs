@@ -12,7 +12,7 @@ use crate::process::share_out;
 use crate::{Error, Result};
 
 /// Each further lane starts with a whole build of the workspace, which this many rows repay.
-const ROWS_FOR_A_LANE: usize = 3;
+const ROWS_FOR_A_LANE: usize = 2;
 
 fn counts_fuel(jobs: &[(usize, Job)]) -> bool {
     jobs.iter().all(|it| it.1.counts_fuel())
