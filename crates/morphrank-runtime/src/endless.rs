@@ -230,6 +230,12 @@ pub fn step() {
         _setjmp(&mut registers);
         (*WATCH.load(Relaxed)).step(addr_of!(registers) as usize);
     }
+    // An optimised function pads its frame by pushing this register, in which the count of steps may be left.
+    // SAFETY: it changes only the register that it names.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        core::arch::asm!("xor eax, eax", out("rax") _, options(nomem, nostack));
+    }
 }
 
 impl Watch {

@@ -73,7 +73,7 @@ fn advise(is_first: bool) {
 /// A heap that grows in small steps never has room for a large page.
 fn make_room() {
     // SAFETY: the settings change no memory's contents, and each block is freed once. These names
-    // are glibc's own, even in a program that has another `malloc`.
+    // avoid a `malloc` that the program defines, which would burn fuel.
     unsafe {
         mallopt(M_TOP_PAD, HEAP_BYTES as c_int);
         // The first setting stops glibc from raising this one by itself.

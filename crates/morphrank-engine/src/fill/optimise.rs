@@ -60,9 +60,11 @@ impl Optimiser {
         }
         let Choice { saved, cost, left } = self.best_choice(plan, &savings);
         let choice = if saved > cost { "is" } else { "is not" };
-        log::info!(
-            "the build {choice} optimised: that costs about as much as {cost} fuel, and saves {saved}"
-        );
+        if cost > 0 {
+            log::info!(
+                "the build {choice} optimised: that costs about as much as {cost} fuel, and saves {saved}"
+            );
+        }
         if saved > cost {
             (self.common_cost, self.left) = (0, left.into_iter().cloned().collect());
         }

@@ -1,6 +1,6 @@
 //! Only the test binaries that repay it are optimised, and that changes no cell.
 
-use crate::support::{Fixture, assert_contains};
+use crate::support::{Fixture, assert_contains, manifest};
 
 const LIBRARY: &str = "
     struct Node { next: Option<Box<Node>> }
@@ -48,6 +48,12 @@ fn built_optimised(fixture: &Fixture) -> Vec<String> {
 #[test]
 fn a_binary_is_optimised_once_its_own_cells_repay_that() {
     let fixture = fixture();
+    fixture.append("Cargo.toml", "[dependencies]\ntiny = '0.1'\n");
+    let config = "source.crates-io.replace-with = 'v'\nsource.v.directory = '../vendor'";
+    fixture.write(".cargo/config.toml", config);
+    fixture.write("../vendor/tiny/Cargo.toml", manifest("tiny", "2021"));
+    fixture.write("../vendor/tiny/.cargo-checksum.json", r#"{"files":{}}"#);
+    fixture.write("../vendor/tiny/src/lib.rs", "");
     let results = fixture.run(&["--operators=binary,fn-value", "--function=mix|is_done|drop"]);
     assert_eq!(
         built_optimised(&fixture),
@@ -55,6 +61,14 @@ fn a_binary_is_optimised_once_its_own_cells_repay_that() {
             "cargo test --test=heavy",
             "cargo test --test=heavy --test=light"
         ]
+    );
+    let log = fixture.read("../run/run.log");
+    let choices = log
+        .lines()
+        .filter_map(|it| it.split_once("optimised too: "));
+    assert_eq!(
+        Vec::from_iter(choices.map(|it| it.1)),
+        [r#"["tiny@0.1.0"]"#]
     );
     results.assert_verdicts(
         "is_done",
@@ -75,6 +89,6 @@ fn a_binary_is_optimised_once_its_own_cells_repay_that() {
 fn all_are_optimised_where_a_test_may_start_a_program() {
     let fixture = fixture();
     fixture.write("src/main.rs", "fn main() {}");
-    fixture.run(&["--operators=binary,literal", "--function=mix"]);
+    fixture.run(&["--operators=binary,fn-value", "--function=is_done"]);
     assert_eq!(built_optimised(&fixture), ["cargo test --lib --tests"]);
 }

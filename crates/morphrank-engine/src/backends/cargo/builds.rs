@@ -30,7 +30,7 @@ pub(super) struct Builds<'a> {
     kept: Option<Binaries>,
     /// The optimised build leaves these binaries as the shared build has made them.
     unoptimised: Vec<Target>,
-    /// It still leaves out some that it no longer may.
+    /// The current build is optimised, but more binaries have been chosen since.
     is_optimising_due: bool,
 }
 
@@ -131,7 +131,8 @@ impl<'a> Builds<'a> {
             Source::Optimised => plan.render_inlined(),
             _ => plan.render(),
         };
-        if source == Source::Optimised {
+        // A second choice would drop these as optimised already, and slow down the cells that were timed with them.
+        if source == Source::Optimised && self.context.cargo.optimised_dependencies.is_empty() {
             let (program, cargo) = (self.context.program, &mut self.context.cargo);
             let chosen =
                 small_dependencies::choose(program, &cargo.scratch, &cargo.products, *bytes / 2);
@@ -189,6 +190,21 @@ impl<'a> Builds<'a> {
             compile_time: self.compile_time,
             ..Self::new(context)
         })
+    }
+
+    /// A script of the workspace may read the source only once, so a new lane shows it the original.
+    pub fn run_build_scripts(&mut self) -> Result<()> {
+        let packages = &self.context.program.metadata.packages;
+        let has_scripts =
+            (packages.iter().flat_map(|it| &it.targets)).any(|it| it.is_custom_build());
+        match has_scripts && self.is_new() {
+            true => self.select(Build::Plain),
+            false => Ok(()),
+        }
+    }
+
+    fn is_new(&self) -> bool {
+        self.context.cargo.products.artifacts.is_empty()
     }
 
     /// Gives the plan of the switched build, if that has switches.
@@ -288,7 +304,7 @@ impl<'a> Builds<'a> {
 
     /// A new lane has all the workspace still to build, which must not count against a mutant's time.
     fn build_mutant(&mut self, purpose: &str, texts: &[&str], limit: Duration) -> BuildResult<()> {
-        let is_new = self.context.cargo.products.artifacts.is_empty();
+        let is_new = self.is_new();
         self.begin_plain_build();
         let built = self.context.build(purpose, texts, Source::Plain, limit)?;
         let has_all = !self

@@ -173,12 +173,13 @@ impl<'a> Scheduler<'a> {
     /// An optimised cell gets a far smaller stack. The unoptimised build decides most of the cells
     /// that overflow it, and costs only as much as the plain build of one mutant.
     fn leave_optimised(&mut self, draws: &mut [Draw<'_>], jobs: &mut [Vec<Job>]) -> bool {
-        let overflowed = jobs
-            .iter_mut()
-            .flatten()
-            .filter(|it| it.stage == Stage::Plain);
+        let overflowed = draws.iter().zip(jobs).flat_map(|(draw, jobs)| {
+            let is_optimised = |it: &u32| draw.table.columns[*it as usize].optimised.is_some();
+            (jobs.iter_mut())
+                .filter(move |it| it.stage == Stage::Plain && it.missing().iter().any(is_optimised))
+        });
         let overflowed = Vec::from_iter(overflowed);
-        if self.build != Build::Optimised || overflowed.len() < 2 {
+        if overflowed.len() < 2 {
             return false;
         }
         log::info!(
@@ -248,7 +249,7 @@ impl<'a> Scheduler<'a> {
     fn filler<'j>(&'j self, draw: &'j Draw<'_>, job: &'j Job) -> RowFiller<'j> {
         let waiting = match &self.optimiser {
             _ if self.deadline.is_some() || job.stage != Stage::First => Waiting::Never,
-            // The longest rows can then start first.
+            // There is a slow stage in any case, and it starts with the longest rows.
             _ if self.has_waiting_rows => Waiting::Always,
             Some(_) => Waiting::IfUnoptimised,
             None => Waiting::Never,

@@ -45,7 +45,7 @@ const CHEAP_FUEL: u64 = 250_000;
 /// The error is the stage at which the row must go on.
 type Step<T = ()> = Result<Result<T, Stage>>;
 
-/// Says whether the cells that need much fuel wait, until the scheduler has chosen a build for them.
+/// Says whether the cells that need much fuel wait for the slow stage.
 #[derive(Clone, Copy)]
 pub(super) enum Waiting {
     Never,
