@@ -3,7 +3,7 @@
 
 use core::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use crate::linux::procfs::{self, Mapping, Memory};
+use crate::linux::procfs::{self, Mapping, Memory, Status};
 use crate::linux::{self, c_int, c_void};
 use crate::Slot;
 
@@ -17,7 +17,7 @@ const LARGE_PAGE: usize = 2 << 20;
 const HEAP_BYTES: usize = 64 << 20;
 /// A heap's unused part counts against the memory limit, and must be a small share of it.
 const LEAST_LIMIT: u64 = 16 * HEAP_BYTES as u64;
-const M_TOP_PAD: c_int = -2;
+const M_TRIM_THRESHOLD: c_int = -1;
 const M_MMAP_THRESHOLD: c_int = -3;
 
 static NEXT_LOOK: AtomicU64 = AtomicU64::new(STEP);
@@ -43,19 +43,17 @@ pub fn offer(slot: &Slot, used: u64) -> u64 {
     }
     let Memory { mapped, own } = linux::keeping_errno(Memory::read);
     let has_grown = own > MOST_BYTES.fetch_max(own, Relaxed);
-    if has_grown && own > LEAST_BYTES {
-        let advised = ADVISED_BYTES.swap(mapped, Relaxed);
-        if advised != mapped {
-            linux::keeping_errno(|| advise(advised == 0));
-        }
+    if has_grown && own > LEAST_BYTES && ADVISED_BYTES.swap(mapped, Relaxed) != mapped {
+        linux::keeping_errno(advise);
     }
     NEXT_LOOK.store(used + if has_grown { STEP } else { 16 * STEP }, Relaxed);
     NEXT_LOOK.load(Relaxed)
 }
 
 #[inline(never)]
-fn advise(is_first: bool) {
-    if is_first {
+fn advise() {
+    // A large heap for each of many threads would use up the memory limit.
+    if Status::read().threads <= 2 {
         make_room();
     }
     let mut text = [0u8; 1 << 14];
@@ -70,16 +68,14 @@ fn advise(is_first: bool) {
     }
 }
 
-/// A heap that grows in small steps never has room for a large page.
+/// A heap that grows in small steps never has room for a large page, but one that has been large stays so.
 fn make_room() {
     // SAFETY: the settings change no memory's contents, and each block is freed once. These names
     // avoid a `malloc` that the program defines, which would burn fuel.
     unsafe {
-        mallopt(M_TOP_PAD, HEAP_BYTES as c_int);
-        // The first setting stops glibc from raising this one by itself.
+        mallopt(M_TRIM_THRESHOLD, 2 * HEAP_BYTES as c_int);
         mallopt(M_MMAP_THRESHOLD, HEAP_BYTES as c_int / 2);
-        // The heap that this thread has already ignores the first setting, but stays large once it has been.
-        let blocks = [(); 2].map(|()| __libc_malloc(HEAP_BYTES / 8 * 3));
+        let blocks = [(); 7].map(|()| __libc_malloc(HEAP_BYTES / 8));
         blocks.into_iter().for_each(|it| __libc_free(it));
     }
 }

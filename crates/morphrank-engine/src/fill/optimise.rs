@@ -176,23 +176,19 @@ fn fuel_ahead<'c>(
     };
     let watch = plan.built.watches.get(&job.index);
     let has_kill = job.known.iter().any(|it| it.outcome.is_kill());
-    let fuel =
-        |column: &Column, is_first: bool| match (job.stage, plan.options.first_kill && !is_first) {
-            (Stage::Slow, true) => 0.0,
-            (Stage::Slow, false) => {
-                let patience = if is_first && !has_kill {
-                    FUEL_PATIENCE
-                } else {
-                    0
-                };
-                (full_fuel(column) + FUEL_FLOOR * patience) as f64 * slow_weight
-            }
-            (_, may_be_spared) => {
-                let cases = f64::from(*column.cases.by_site.get(&site).unwrap_or(&1));
-                // Most rows then end at their first cell; about one in four survives them all.
-                column.unmutated.fuel as f64 * cases * if may_be_spared { 0.25 } else { 1.0 }
-            }
-        };
+    let first_kill = plan.options.first_kill;
+    let fuel = |column: &Column, is_first: bool| match (job.stage, first_kill && !is_first) {
+        (Stage::Slow, true) => 0.0,
+        (Stage::Slow, false) => {
+            let patience = FUEL_PATIENCE * u64::from(is_first && !has_kill);
+            (full_fuel(column) + FUEL_FLOOR * patience) as f64 * slow_weight
+        }
+        (_, may_be_spared) => {
+            let cases = f64::from(*column.cases.by_site.get(&site).unwrap_or(&1));
+            // Most rows then end at their first cell; about one in four survives them all.
+            column.unmutated.fuel as f64 * cases * if may_be_spared { 0.25 } else { 1.0 }
+        }
+    };
     let missing = job.missing().into_iter().map(|it| &columns[it as usize]);
     let running = missing.filter(|it| !it.sees_no_difference(watch));
     Vec::from_iter(running.enumerate().map(|(at, it)| (it, fuel(it, at == 0))))

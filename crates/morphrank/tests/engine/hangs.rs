@@ -137,10 +137,14 @@ fn a_cell_that_fills_its_heap_keeps_all_the_memory_that_it_may_have() {
              for it in 0..count { all.push_back([it; 8]); }
              assert!(all.iter().zip(0..).all(|(found, it)| *found == [it; 8]));
              std::hint::black_box(Vec::<u8>::with_capacity(count * 250));
+             let all_run = std::sync::Barrier::new(20);
+             std::thread::scope(|scope| for _ in 0..20 {
+                 scope.spawn(|| { all_run.wait(); });
+             });
          }
          #[test] fn fills() { fill() }",
     );
-    for memory in ["--memory=90", "--memory=2048"] {
+    for memory in ["--memory=90", "--memory=1024"] {
         let results = fixture.run(&["--operators=fn-value", "--function=is_small", memory]);
         assert_eq!(survivors(&results.mutants_json), results.run.rows.len());
         assert!(!results.run.rows.is_empty());

@@ -123,7 +123,7 @@ pub(crate) enum Doctest {
 
 impl TestBinary {
     /// Tells whether the clock stopped the build while this was being compiled, or before its turn.
-    pub fn is_unfinished(&self) -> bool {
+    fn is_unfinished(&self) -> bool {
         match &self.kind {
             BinaryKind::Doctest(_, Doctest::Settled(ending))
             | BinaryKind::MissingDoctests(ending) => {
@@ -140,6 +140,12 @@ pub(crate) struct Binaries {
     pub all: Vec<TestBinary>,
     /// A plain build has none.
     pub switches: Option<Arc<Switches>>,
+}
+
+impl Binaries {
+    pub fn has_unfinished(&self) -> bool {
+        self.all.iter().any(TestBinary::is_unfinished)
+    }
 }
 
 pub(crate) struct Switches {
