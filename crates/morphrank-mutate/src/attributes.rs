@@ -18,20 +18,27 @@ pub(crate) fn is_test_code(attributes: &[Attribute]) -> bool {
 
 /// Returns whether a `cfg` predicate can hold only in a build of tests.
 pub(crate) fn requires_test(predicate: TokenStream) -> bool {
-    fn any(list: TokenStream, all_must: bool) -> bool {
+    requires(
+        predicate,
+        &|option| matches!(option, [TokenTree::Ident(word)] if word == "test"),
+    )
+}
+
+/// Returns whether a `cfg` predicate can hold only with an option that `is_meant`.
+pub(crate) fn requires(predicate: TokenStream, is_meant: &dyn Fn(&[TokenTree]) -> bool) -> bool {
+    fn any(list: TokenStream, all_must: bool, is_meant: &dyn Fn(&[TokenTree]) -> bool) -> bool {
         let tokens = Vec::from_iter(list);
         let is_comma = |it: &TokenTree| matches!(it, TokenTree::Punct(it) if it.as_char() == ',');
         let parts = tokens.split(is_comma).filter(|it| !it.is_empty());
         let verdicts = Vec::from_iter(parts.map(|part| match part {
-            [TokenTree::Ident(word)] => word == "test",
             [TokenTree::Ident(word), TokenTree::Group(inner)] if word != "not" => {
-                any(inner.stream(), word == "any")
+                any(inner.stream(), word == "any", is_meant)
             }
-            _ => false,
+            option => is_meant(option),
         }));
         verdicts.contains(&true) && !(all_must && verdicts.contains(&false))
     }
-    any(predicate, false)
+    any(predicate, false, is_meant)
 }
 
 /// Returns whether all the attributes are known to leave the code under them as it is.

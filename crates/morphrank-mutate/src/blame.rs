@@ -139,16 +139,7 @@ impl Plan<'_> {
                 .into_iter()
                 .filter(|(zone, ..)| Some(vagueness(*zone)) == best)
             {
-                match zone {
-                    // A copy would cost another round, and give the same error.
-                    Zone::Inline(mutant)
-                        if !doubtful.contains(&zone)
-                            && is_operator(&self.sources.mutations[mutant].mutant.replacement) =>
-                    {
-                        self.placements[mutant] = Placement::Unviable(error.message.clone());
-                    }
-                    _ => self.move_down(zone, error, is_primary),
-                }
+                self.move_down(zone, error, is_primary, !doubtful.contains(&zone));
             }
         }
         for function in needed_const {
@@ -167,8 +158,15 @@ impl Plan<'_> {
     }
 
     /// Moves what `zone` holds one step down, after an error there. `is_primary` says whether the
-    /// error's primary span lies in the zone.
-    fn move_down(&mut self, zone: Zone, error: &CompileError, is_primary: bool) {
+    /// error's primary span lies in the zone, and `lacks_operator` whether all errors there say that a type
+    /// has no such operator.
+    fn move_down(
+        &mut self,
+        zone: Zone,
+        error: &CompileError,
+        is_primary: bool,
+        lacks_operator: bool,
+    ) {
         let message = || error.message.clone();
         let suspects = match zone {
             Zone::Copy(mutant) => vec![mutant],
@@ -184,6 +182,13 @@ impl Plan<'_> {
                 if is_primary && error.code.as_deref() == Some("E0282") {
                     self.placements[mutant] = Placement::Unviable(message());
                 }
+            }
+            // A copy would cost another round, and give the same error.
+            (Zone::Inline(mutant), _)
+                if lacks_operator
+                    && is_operator(&self.sources.mutations[mutant].mutant.replacement) =>
+            {
+                self.placements[mutant] = Placement::Unviable(message());
             }
             // A mutant of other types can change code that runs without coming to its site.
             (Zone::Inline(mutant), _) => {

@@ -23,6 +23,8 @@ mod limits;
 mod malformed;
 mod modules;
 mod mutants_toml;
+#[doc(hidden)]
+pub mod naming;
 mod obstacle;
 mod old_side;
 mod operator;

@@ -19,7 +19,7 @@ use crate::{SharedMemory, Slot};
 const LONGEST_CYCLE: (u64, u64) = (1024, 1 << 17);
 /// A proof watches for this many times its longest cycle.
 const ROUNDS: u64 = 3;
-const MOST_BYTES: usize = 8 << 20;
+pub const MOST_BYTES: usize = 8 << 20;
 const MOST_REGIONS: usize = 256;
 /// The proof gives up once the stack has repeated this often while other memory has not.
 const MOST_NEAR_MISSES: u32 = 8;

@@ -11,7 +11,7 @@ use crate::Slot;
 /// much if it has not grown.
 const STEP: u64 = 1 << 16;
 /// A proof of a hang can compare no more than this, so no proof is lost.
-const LEAST_BYTES: usize = 8 << 20;
+const LEAST_BYTES: usize = crate::endless::MOST_BYTES;
 const LARGE_PAGE: usize = 2 << 20;
 /// glibc gives a thread its memory in heaps of this size.
 const HEAP_BYTES: usize = 64 << 20;

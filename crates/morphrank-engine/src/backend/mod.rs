@@ -103,9 +103,11 @@ pub trait Backend {
         Vec::new()
     }
 
-    /// Has [`Build::Optimised`] run these parts' relations as [`Build::Shared`] does. A later call
-    /// names fewer.
-    fn leave_unoptimised(&mut self, _parts: &[OptimisingPart]) {}
+    /// Makes [`Build::Optimised`], which runs these parts' relations as [`Build::Shared`] does. A later
+    /// call names fewer.
+    fn optimise_all_but(&mut self, _parts: &[OptimisingPart]) -> Result<()> {
+        Ok(())
+    }
 
     /// Says, for those mutants outside `reach` that it can, what kept the relations from them.
     fn obstacles(&self, _reach: &HashSet<u32>) -> HashMap<usize, String> {

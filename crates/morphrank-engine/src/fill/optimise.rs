@@ -113,7 +113,7 @@ impl Optimiser {
         for part in &self.left {
             log::info!("{} stays unoptimised", part.name);
         }
-        backend.leave_unoptimised(&self.left);
+        backend.optimise_all_but(&self.left)?;
         let left = HashSet::<&usize>::from_iter(self.left.iter().flat_map(|it| &it.relations));
         let workers = &mut backend.workers(Build::Optimised)?;
         let columns = draws.iter_mut().flat_map(|it| &mut it.table.columns);

@@ -63,6 +63,7 @@ mod stale;
 mod suggesting;
 mod survivors;
 mod switching;
+mod unused;
 mod values;
 mod variables;
 mod warm;

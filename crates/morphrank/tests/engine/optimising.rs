@@ -1,6 +1,6 @@
 //! Only the test binaries that repay it are optimised, and that changes no cell.
 
-use crate::support::{Fixture, assert_contains, manifest};
+use crate::support::{Fixture, assert_contains};
 
 const LIBRARY: &str = "
     struct Node { next: Option<Box<Node>> }
@@ -49,11 +49,7 @@ fn built_optimised(fixture: &Fixture) -> Vec<String> {
 fn a_binary_is_optimised_once_its_own_cells_repay_that() {
     let fixture = fixture();
     fixture.append("Cargo.toml", "[dependencies]\ntiny = '0.1'\n");
-    let config = "source.crates-io.replace-with = 'v'\nsource.v.directory = '../vendor'";
-    fixture.write(".cargo/config.toml", config);
-    fixture.write("../vendor/tiny/Cargo.toml", manifest("tiny", "2021"));
-    fixture.write("../vendor/tiny/.cargo-checksum.json", r#"{"files":{}}"#);
-    fixture.write("../vendor/tiny/src/lib.rs", "");
+    fixture.vendor("tiny", "", "pub fn nothing() {}");
     let results = fixture.run(&["--operators=binary,fn-value", "--function=mix|is_done|drop"]);
     assert_eq!(
         built_optimised(&fixture),

@@ -13,8 +13,6 @@ fn with_dependency() -> Fixture {
         "{TWICE}#[test] fn mode() {{ assert_eq!(counted::MODE, option_env!(\"MODE\").unwrap_or(\"\")) }}"
     ));
     fixture.append("Cargo.toml", "[dependencies]\ncounted = '0.1'\n");
-    let config = "source.crates-io.replace-with = 'v'\nsource.v.directory = '../vendor'";
-    fixture.write(".cargo/config.toml", config);
     let script = r#"use std::{env::var, io::Write};
         fn main() {
             println!("cargo::rerun-if-env-changed=MODE");
@@ -23,17 +21,9 @@ fn with_dependency() -> Fixture {
             let runs = std::fs::File::options().append(true).create(true).open(var("FIXTURE_OUTSIDE").unwrap() + "/runs");
             writeln!(runs.unwrap()).unwrap();
         }"#;
-    for (name, text) in [
-        ("Cargo.toml", &*manifest("counted", "2021")),
-        (".cargo-checksum.json", r#"{"files":{}}"#),
-        ("build.rs", script),
-        (
-            "src/lib.rs",
-            r#"include!(concat!(env!("OUT_DIR"), "/mode.rs"));"#,
-        ),
-    ] {
-        fixture.write(&format!("../vendor/counted/{name}"), text);
-    }
+    let source = r#"include!(concat!(env!("OUT_DIR"), "/mode.rs"));"#;
+    fixture.vendor("counted", "", source);
+    fixture.write("../vendor/counted/build.rs", script);
     let mut cargo = Command::new("cargo");
     cargo
         .args(["test", "--no-run"])

@@ -81,6 +81,19 @@ impl Fixture {
         fs::write(path, content).unwrap();
     }
 
+    /// Offers version 0.1.0 of a library in the place of crates.io. `more` ends its manifest.
+    pub fn vendor(&self, name: &str, more: &str, source: &str) {
+        let config = "source.crates-io.replace-with = 'v'\nsource.v.directory = '../vendor'";
+        self.write(".cargo/config.toml", config);
+        for (file, text) in [
+            ("Cargo.toml", &*(manifest(name, "2021") + more)),
+            (".cargo-checksum.json", r#"{"files":{}}"#),
+            ("src/lib.rs", source),
+        ] {
+            self.write(&format!("../vendor/{name}/{file}"), text);
+        }
+    }
+
     pub fn read(&self, relative: &str) -> String {
         fs::read_to_string(self.path(relative)).unwrap()
     }

@@ -1,5 +1,6 @@
 //! Runs cargo, and reads its answer.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -9,14 +10,14 @@ use morphrank_runtime::MAX_SITES;
 use super::binary::{BinaryKind, Doctest, Target, TargetKind, TestBinary};
 use super::compiler::messages::{self, Messages, Products};
 use super::compiler::recorder::Launch;
-use super::compiler::wrapper;
+use super::compiler::{placeholder, wrapper};
 use super::doctests::rustdoc::{self, DoctestPlan};
 use super::program::Program;
 use super::program::batches::Batch;
 use super::program::wanted::WantedBinaries;
 use super::scratch::Scratch;
 use super::workspace::is_library;
-use super::{doctests, invocation, refusal, roles, warm_start};
+use super::{doctests, invocation, refusal, roles, unused, warm_start};
 use crate::backends::outage;
 use crate::config::options::Options;
 use crate::error::IoContext;
@@ -132,6 +133,8 @@ pub(crate) struct Cargo<'a> {
     last_batch: Batch,
     /// An optimised build takes these packages in too.
     pub optimised_dependencies: Vec<String>,
+    /// These packages get placeholders. It is unset until the first build.
+    pub unused: Option<BTreeSet<String>>,
     /// Build scripts and procedural macros record their reach here.
     pub slot: SharedSlot,
     /// Holds what the builds that passed are made of.
@@ -151,6 +154,7 @@ impl<'a> Cargo<'a> {
             batches: program.test_batches(WantedBinaries::Matching(&options.relations)),
             last_batch: Batch::default(),
             optimised_dependencies: Vec::new(),
+            unused: None,
             slot: SharedSlot::new(scratch.path(), scratch.forks)?,
             products: Products::default(),
             scratch,
@@ -163,11 +167,36 @@ impl<'a> Cargo<'a> {
         source: Source,
         limit: Duration,
     ) -> BuildResult<Vec<TestBinary>> {
-        let built = self.build_with_space(source, limit)?;
+        let built = self.build_what_is_used(source, limit)?;
         if !built.as_ref().is_err_and(BuildError::may_pass) {
             return Ok(built);
         }
         log::info!("the build failed with no error in the source, so it is tried again");
+        self.build_what_is_used(source, limit)
+    }
+
+    /// Builds all dependencies after all, if a placeholder may have made the build fail.
+    fn build_what_is_used(
+        &mut self,
+        source: Source,
+        limit: Duration,
+    ) -> BuildResult<Vec<TestBinary>> {
+        if self.unused.is_none() {
+            self.slot
+                .wall_millis_limit
+                .store(limit.as_millis() as u64, Relaxed);
+            let unused = unused::find(self.program, &self.scratch, &self.slot)?;
+            log::info!("no test seems to use these packages, so they are not built: {unused:?}");
+            self.unused = Some(unused);
+        }
+        let built = self.build_with_space(source, limit)?;
+        // A linker or a build script may miss a package too, but no mutant can make it do so.
+        let may_miss_one = matches!(&built, Err(BuildError::Failed(it))
+            if it.has_code(&placeholder::ERROR_CODES) || (self.has_built_nothing() && !it.has_placed_error()));
+        if !may_miss_one || self.unused.replace(BTreeSet::new()) == Some(BTreeSet::new()) {
+            return Ok(built);
+        }
+        log::info!("the build may need one of those packages, so all are built");
         self.build_with_space(source, limit)
     }
 
@@ -236,6 +265,10 @@ impl<'a> Cargo<'a> {
         Ok(())
     }
 
+    pub fn has_built_nothing(&self) -> bool {
+        self.products.artifacts.is_empty()
+    }
+
     /// Tells whether some test binaries are left out of the build.
     pub fn leaves_out_binaries(&self) -> bool {
         self.batches != self.program.test_batches(WantedBinaries::ALL)
@@ -289,6 +322,8 @@ impl<'a> Cargo<'a> {
             .arg(format!("--jobs={}", self.jobs))
             .args(batch.flags());
         self.last_batch = batch;
+        let unused = Vec::from_iter(self.unused.iter().flatten().map(String::as_str));
+        command.env(placeholder::VARIABLE, unused.join(","));
         match source {
             Source::Plain => command.env(wrapper::INCREMENTAL_VARIABLE, "1"),
             Source::Debugging => command.env(wrapper::DEBUG_VARIABLE, "1"),
@@ -356,6 +391,7 @@ fn remove_our_variables(launch: &mut Launch) {
             wrapper::OPTIMISE_VARIABLE,
             wrapper::DEBUG_VARIABLE,
             wrapper::LIBRARY_VARIABLE,
+            placeholder::VARIABLE,
         ];
         value != roles::RECORDER && is_ours.iter().all(|it| name != it)
     });

@@ -29,13 +29,32 @@ pub(super) fn cargo_program() -> OsString {
 
 /// Gives `cargo test` in the user's folder, with all that it builds going to `target`.
 pub(super) fn users_command(program: &Program, scratch: &Scratch, target: &Path) -> Command {
-    let mut command = launcher::command(scratch.path(), cargo_program());
+    let mut command = cargo(program, scratch, "test");
     // Flags, unlike variables, do not reach a cargo that a build script starts.
     command
-        .current_dir(&program.start)
-        .args(["test", "--quiet", "--color=never", "--target-dir"])
+        .arg("--target-dir")
         .arg(target)
-        .arg(format!("--config=build.build-dir={}", quoted(target)))
+        .arg(format!("--config=build.build-dir={}", quoted(target)));
+    command
+}
+
+/// Gives `cargo tree` for the packages and features of the copy's builds.
+pub(super) fn tree_command(program: &Program, scratch: &Scratch) -> Command {
+    let mut command = cargo(program, scratch, "tree");
+    lead_to_copy(&mut command, program, scratch);
+    command
+        .args(program.tree_flags())
+        // This command takes no `--target-dir`, but would keep there what rustc says of itself.
+        .env("CARGO_CACHE_RUSTC_INFO", "0")
+        .envs([("RUSTC_WRAPPER", ""), ("RUSTC_WORKSPACE_WRAPPER", "")]);
+    command
+}
+
+fn cargo(program: &Program, scratch: &Scratch, subcommand: &str) -> Command {
+    let mut command = launcher::command(scratch.path(), cargo_program());
+    command
+        .current_dir(&program.start)
+        .args([subcommand, "--quiet", "--color=never"])
         // A relative home would differ from folder to folder.
         .envs(
             env::var_os("CARGO_HOME")
@@ -59,13 +78,12 @@ pub(super) fn command(program: &Program, scratch: &Scratch) -> Result<Command> {
     let lean = debug
         .into_iter()
         .chain(["lto"])
-        .map(|key| format!("profile.{profile}.{key}=false"));
-    let settings = lean.chain(paths_into_copy(program, scratch));
+        .map(|key| format!("--config=profile.{profile}.{key}=false"));
     let mut command = users_command(program, scratch, &scratch.target());
+    lead_to_copy(&mut command, program, scratch);
     command
-        .args(["--message-format=json", "--manifest-path"])
-        .arg(scratch.mirror(&program.start).join("Cargo.toml"))
-        .args(settings.map(|it| format!("--config={it}")))
+        .arg("--message-format=json")
+        .args(lean)
         .env(scratch.platform.runner_variable(), roles::RECORDER)
         .env("PATH", path)
         .env("CARGO_INCREMENTAL", "1")
@@ -81,9 +99,9 @@ pub(super) fn command(program: &Program, scratch: &Scratch) -> Result<Command> {
     Ok(command)
 }
 
-/// Gives the settings that lead the config's patches, and its variables that name a place in the
-/// workspace, to the copy.
-fn paths_into_copy(program: &Program, scratch: &Scratch) -> Vec<String> {
+/// Leads cargo to the copy's manifest. So it does with the config's patches, and with its variables
+/// that name a place in the workspace.
+fn lead_to_copy(command: &mut Command, program: &Program, scratch: &Scratch) {
     let mut settings = BTreeMap::new();
     let entries =
         |table: Option<&Value>| table.and_then(Value::as_table).cloned().unwrap_or_default();
@@ -124,11 +142,14 @@ fn paths_into_copy(program: &Program, scratch: &Scratch) -> Vec<String> {
             }
         }
     }
-    Vec::from_iter(
-        settings
-            .into_iter()
-            .map(|(key, value)| format!("{key}={value}")),
-    )
+    command
+        .arg("--manifest-path")
+        .arg(scratch.mirror(&program.start).join("Cargo.toml"))
+        .args(
+            settings
+                .iter()
+                .map(|(key, value)| format!("--config={key}={value}")),
+        );
 }
 
 fn quoted(path: &Path) -> String {

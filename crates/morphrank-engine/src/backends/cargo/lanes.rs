@@ -54,7 +54,6 @@ impl Builder for Lane<'_, '_> {
         mutant: usize,
         counts_fuel: bool,
     ) -> Result<Result<Workers<'_>, BuildFailure>> {
-        self.builds.run_build_scripts()?;
         let plan = self.plan.as_deref().filter(|_| counts_fuel);
         if let Err(failure) = self.builds.select_own(mutant, plan)? {
             return Ok(Err(failure));

@@ -40,6 +40,7 @@ mod switched;
 pub(crate) mod test;
 mod tripwire;
 mod unmutated;
+mod unused;
 mod warm_start;
 pub(crate) mod worker;
 pub(crate) mod workspace;
@@ -309,10 +310,10 @@ impl Backend for CargoBackend<'_> {
         optimising::parts(bytes, &self.builds.context, &self.tests)
     }
 
-    fn leave_unoptimised(&mut self, parts: &[OptimisingPart]) {
+    fn optimise_all_but(&mut self, parts: &[OptimisingPart]) -> Result<()> {
         let all = self.builds.context.binaries().all.iter();
         let left = all.filter(|it| parts.iter().any(|part| part.name == it.target.flag()));
-        (self.builds).leave_unoptimised(left.map(|it| it.target.clone()).collect());
+        (self.builds).optimise_all_but(left.map(|it| it.target.clone()).collect())
     }
 
     fn obstacles(&self, reach: &HashSet<u32>) -> HashMap<usize, String> {

@@ -44,8 +44,8 @@ pub(super) fn choose(
     chosen
 }
 
-/// Gives the bytes of source of each foreign package that was built. One that runs at build time, is
-/// optimised already or has a namesake costs too much.
+/// Gives the bytes of source of each foreign package that was built, which a placeholder was not. One
+/// that runs at build time, is optimised already or has a namesake costs too much.
 fn costs(packages: &[Locked], products: &Products) -> HashMap<usize, u64> {
     let mut costs: HashMap<usize, u64> = HashMap::new();
     for artifact in products.artifacts.values() {
@@ -66,7 +66,7 @@ fn costs(packages: &[Locked], products: &Products) -> HashMap<usize, u64> {
             .sum();
         for at in found
             .into_iter()
-            .filter(|&at| packages[at].source.is_some())
+            .filter(|&at| packages[at].source.is_some() && bytes > 0)
         {
             let cost = costs.entry(at).or_default();
             *cost = if is_plain { bytes.max(*cost) } else { u64::MAX };

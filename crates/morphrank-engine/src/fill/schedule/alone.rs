@@ -8,6 +8,7 @@ use crate::fill::batch::{Batch, CHECK_RATIO, FinishedRow};
 use crate::fill::column::Column;
 use crate::fill::draw::Draw;
 use crate::fill::table::Job;
+use crate::fill::verdict::Waiting;
 use crate::process::share_out;
 use crate::{Error, Result};
 
@@ -115,7 +116,8 @@ impl Scheduler<'_> {
     ) -> Result<Vec<(usize, FinishedRow<'j>)>> {
         let run = |(number, job): &'j (usize, Job)| {
             let workers = workers.as_deref_mut().map_err(|it| it.clone());
-            match self.finish_row((job, self.filler(&draws[*number], job)), workers)? {
+            let filler = self.filler(&draws[*number], job, Waiting::Never);
+            match self.finish_row((job, filler), workers)? {
                 Turn::Finished(row) => Ok((*number, row)),
                 Turn::Postponed(_) => {
                     Err(Error::Bug("a plain build left a cell undecided".to_owned()))

@@ -35,8 +35,6 @@ pub(crate) struct Scheduler<'a> {
     build: Build,
     /// It is set while anything may still be optimised.
     optimiser: Option<Optimiser>,
-    /// Some rows wait for the slow stage.
-    has_waiting_rows: bool,
     deadline: Option<Instant>,
     has_begun: AtomicBool,
     serial_turn: Mutex<()>,
@@ -54,7 +52,6 @@ impl<'a> Scheduler<'a> {
             plan,
             build: Build::Shared,
             optimiser: None,
-            has_waiting_rows: false,
             deadline: plan
                 .options
                 .time_limit
@@ -124,11 +121,7 @@ impl<'a> Scheduler<'a> {
                 }
             }
         };
-        let has = |jobs: &[Vec<Job>], stage| {
-            (jobs.iter().flatten()).any(|it| it.stage == stage && !it.is_alone())
-        };
         while has(&jobs, Stage::First) {
-            self.has_waiting_rows = has(&jobs, Stage::Slow);
             self.run_shared(backend, draws, &mut jobs, Stage::First)?;
             if self.build != Build::Optimised {
                 set_aside(&mut jobs);
@@ -153,6 +146,13 @@ impl<'a> Scheduler<'a> {
         jobs: &mut [Vec<Job>],
         stage: Stage,
     ) -> Result<()> {
+        let waiting = match &self.optimiser {
+            _ if stage != Stage::First => Waiting::Never,
+            // There is a slow stage in any case, and it starts with the longest rows.
+            _ if has(jobs, Stage::Slow) => Waiting::Always,
+            Some(_) => Waiting::IfUnoptimised,
+            None => Waiting::Never,
+        };
         for (draw, jobs) in draws.iter_mut().zip(jobs) {
             let is_due = |it: &mut Job| it.stage == stage && !it.is_alone();
             let mut shared = Vec::from_iter(jobs.extract_if(.., is_due));
@@ -165,7 +165,7 @@ impl<'a> Scheduler<'a> {
                     seeded_place(draw, job),
                 )
             });
-            jobs.extend(self.run_side_by_side(backend, draw, &shared)?);
+            jobs.extend(self.run_side_by_side(backend, draw, &shared, waiting)?);
         }
         Ok(())
     }
@@ -203,7 +203,9 @@ impl<'a> Scheduler<'a> {
                 let (alone, shared): (Vec<Job>, Vec<Job>) =
                     turn.into_iter().partition(Job::is_alone);
                 // These rows have begun, so they are finished whatever the time.
-                for job in self.run_side_by_side(backend, &mut draws[number], &shared)? {
+                for job in
+                    self.run_side_by_side(backend, &mut draws[number], &shared, Waiting::Never)?
+                {
                     self.has_begun.store(false, Relaxed);
                     self.run_alone(backend, draws, vec![vec![(number, job)]])?;
                 }
@@ -246,14 +248,7 @@ impl<'a> Scheduler<'a> {
         !self.has_begun.swap(true, Relaxed) || !self.is_late()
     }
 
-    fn filler<'j>(&'j self, draw: &'j Draw<'_>, job: &'j Job) -> RowFiller<'j> {
-        let waiting = match &self.optimiser {
-            _ if self.deadline.is_some() || job.stage != Stage::First => Waiting::Never,
-            // There is a slow stage in any case, and it starts with the longest rows.
-            _ if self.has_waiting_rows => Waiting::Always,
-            Some(_) => Waiting::IfUnoptimised,
-            None => Waiting::Never,
-        };
+    fn filler<'j>(&'j self, draw: &'j Draw<'_>, job: &'j Job, waiting: Waiting) -> RowFiller<'j> {
         let columns = &draw.table.columns;
         RowFiller::new(self.plan, columns, job, &self.serial_turn, waiting)
     }
@@ -324,6 +319,11 @@ impl<'a> Scheduler<'a> {
             Err(failure) => cache.keep_unbuilt(row.job.index, failure),
         })
     }
+}
+
+/// Tells whether any job that needs no build of its own is at this stage.
+fn has(jobs: &[Vec<Job>], stage: Stage) -> bool {
+    (jobs.iter().flatten()).any(|it| it.stage == stage && !it.is_alone())
 }
 
 fn seeded_place(draw: &Draw<'_>, job: &Job) -> u64 {

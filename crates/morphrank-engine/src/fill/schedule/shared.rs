@@ -10,7 +10,7 @@ use crate::fill::column::Column;
 use crate::fill::draw::Draw;
 use crate::fill::optimise::Savings;
 use crate::fill::table::{Job, Stage};
-use crate::fill::verdict::RowFiller;
+use crate::fill::verdict::{RowFiller, Waiting};
 use crate::process::{share_out, share_stream};
 
 /// A worker takes one share at a time. Whoever ends a row's last share finishes the row.
@@ -37,6 +37,7 @@ impl Scheduler<'_> {
         backend: &mut dyn Backend,
         draw: &mut Draw<'_>,
         jobs: &[Job],
+        waiting: Waiting,
     ) -> Result<Vec<Job>> {
         if jobs.is_empty() || self.is_late() {
             return Ok(Vec::new());
@@ -57,7 +58,7 @@ impl Scheduler<'_> {
         let begun = jobs
             .iter()
             .take_while(|_| !must_pause() && self.may_start_a_row());
-        let shares = begun.flat_map(|job| shares(job, self.filler(draw, job)));
+        let shares = begun.flat_map(|job| shares(job, self.filler(draw, job, waiting)));
         share_stream(workers, shares, |worker, Share { row, part }| {
             row.1.run_part(&mut **worker, &part)?;
             match Arc::into_inner(row) {

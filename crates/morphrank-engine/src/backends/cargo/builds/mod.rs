@@ -3,7 +3,7 @@
 mod own;
 
 use std::fs;
-use std::mem::{replace, take};
+use std::mem::replace;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -31,8 +31,6 @@ pub(super) struct Builds<'a> {
     kept: Option<Binaries>,
     /// The optimised build leaves these binaries as the shared build has made them.
     unoptimised: Vec<Target>,
-    /// The current build is optimised, but more binaries have been chosen since.
-    is_optimising_due: bool,
 }
 
 impl<'a> Builds<'a> {
@@ -44,7 +42,6 @@ impl<'a> Builds<'a> {
             current: None,
             kept: None,
             unoptimised: Vec::new(),
-            is_optimising_due: false,
         }
     }
 
@@ -76,7 +73,7 @@ impl<'a> Builds<'a> {
                 self.current = Some(Build::Cheapest);
             }
             Build::Shared | Build::Optimised | Build::Switching if self.has_switches() => {
-                if self.current != Some(wanted) || take(&mut self.is_optimising_due) {
+                if self.current != Some(wanted) {
                     self.rebuild_switched(wanted)?;
                 }
             }
@@ -90,9 +87,9 @@ impl<'a> Builds<'a> {
         Ok(())
     }
 
-    pub fn leave_unoptimised(&mut self, targets: Vec<Target>) {
-        self.is_optimising_due = self.current == Some(Build::Optimised);
+    pub fn optimise_all_but(&mut self, targets: Vec<Target>) -> Result<()> {
         self.unoptimised = targets;
+        self.rebuild_switched(Build::Optimised)
     }
 
     /// The binaries that are never optimised stay where they are, unless a plain build has replaced them.
@@ -187,6 +184,7 @@ impl<'a> Builds<'a> {
     pub fn lane(&self, number: usize) -> Result<Self> {
         let mut context = self.context.lane(number)?;
         (context.cargo.batches).clone_from(&self.context.cargo.batches);
+        (context.cargo.unused).clone_from(&self.context.cargo.unused);
         Ok(Self {
             compile_time: self.compile_time,
             ..Self::new(context)

@@ -6,26 +6,11 @@ use morphrank_mutate::{Mutation, Plan};
 
 use super::{Builds, build_limit};
 use crate::Result;
-use crate::backend::{Build, BuildFailure};
+use crate::backend::BuildFailure;
 use crate::backends::cargo::driver::{BuildError, BuildResult, Source};
 use crate::backends::outage;
 
 impl Builds<'_> {
-    /// A script of the workspace may read the source only once, so a new lane shows it the original.
-    pub fn run_build_scripts(&mut self) -> Result<()> {
-        let packages = &self.context.program.metadata.packages;
-        let has_scripts =
-            (packages.iter().flat_map(|it| &it.targets)).any(|it| it.is_custom_build());
-        match has_scripts && self.is_new() {
-            true => self.select(Build::Plain),
-            false => Ok(()),
-        }
-    }
-
-    fn is_new(&self) -> bool {
-        self.context.cargo.products.artifacts.is_empty()
-    }
-
     /// Builds the mutant as a plain edit. With a `plan`, the program counts fuel if it can.
     pub fn select_own(
         &mut self,
@@ -101,15 +86,22 @@ impl Builds<'_> {
         self.build_mutant(&mutation.mutant.name, &texts, limit)
     }
 
-    /// A new lane has all the workspace still to build, which must not count against a mutant's time.
     fn build_mutant(&mut self, purpose: &str, texts: &[&str], limit: Duration) -> BuildResult<()> {
-        let is_new = self.is_new();
         self.begin_plain_build();
-        let built = self.context.build(purpose, texts, Source::Plain, limit)?;
-        if !is_new || (built.is_ok() && !self.context.binaries().has_unfinished()) {
-            return Ok(built);
+        if self.context.cargo.has_built_nothing() {
+            let packages = &self.context.program.metadata.packages;
+            let mut targets = packages.iter().flat_map(|it| &it.targets);
+            // A script of the workspace may read the source only once, and must then see the original.
+            if !targets.any(|it| it.is_custom_build()) {
+                let built = self.context.build(purpose, texts, Source::Plain, limit)?;
+                // A new lane has all the workspace to build, which must not count against a mutant's time.
+                let is_out_of_time = matches!(built, Err(BuildError::OutOfTime));
+                if !is_out_of_time && !self.context.binaries().has_unfinished() {
+                    return Ok(built);
+                }
+            }
+            self.context.build_unmutated()?;
         }
-        self.context.build_unmutated()?;
         self.context.build(purpose, texts, Source::Plain, limit)
     }
 }

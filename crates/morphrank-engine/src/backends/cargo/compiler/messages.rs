@@ -141,6 +141,11 @@ impl Messages {
         self.errors.iter().any(|it| !it.spans.is_empty())
     }
 
+    pub(crate) fn has_code(&self, codes: &[&str]) -> bool {
+        let mut found = self.errors.iter().flat_map(|it| &it.code);
+        found.any(|it| codes.contains(&&*it.code))
+    }
+
     /// Tells whether the failure says anything about the source. A linker's does if it is about a symbol.
     pub(crate) fn blame_the_source(&self) -> bool {
         let names_symbol = |line: &str| {

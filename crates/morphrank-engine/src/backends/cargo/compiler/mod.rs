@@ -1,6 +1,7 @@
 //! Stands between cargo and the compiler, and reads what they say.
 
 pub(crate) mod messages;
+pub(crate) mod placeholder;
 pub(crate) mod recorder;
 pub(crate) mod runtime;
 pub(crate) mod wrapper;

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use morphrank_mutate::MARKER_PREFIX;
 
-use super::runtime;
+use super::{placeholder, runtime};
 use crate::backends::cargo::roles;
 use crate::error::IoContext;
 use crate::process::{force_remove, replace_process};
@@ -54,6 +54,9 @@ pub(crate) fn relay(scratch: &Path, program: &OsStr, arguments: &[OsString]) -> 
     }
     let is_for_workspace = Path::new(program).file_stem() == Some(roles::WRAPPER.as_ref());
     if !is_for_workspace && arguments.iter().any(|it| it == "--out-dir") {
+        if placeholder::answer(program, arguments)? {
+            std::process::exit(0);
+        }
         let target = arguments.iter().skip_while(|it| *it != "--target").nth(1);
         let target = target.and_then(|it| it.to_str());
         let folder = runtime::folder(scratch, target);

@@ -137,6 +137,10 @@ impl Harness {
         self.files.values().map(|it| it.text.len() as u64).sum()
     }
 
+    pub fn generated_paths(&self, scratch: &Scratch) -> impl Iterator<Item = PathBuf> {
+        self.files.keys().map(|&it| generated_path(scratch, it))
+    }
+
     /// Gives what goes at the end of a source file. There it moves no line and no byte.
     pub fn appendix(&self, scratch: &Scratch, file: usize) -> String {
         let declaration = |_| {

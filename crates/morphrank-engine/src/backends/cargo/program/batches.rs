@@ -84,6 +84,14 @@ impl Program {
         self.batch(vec!["--doc".to_owned()], &all, &all)
     }
 
+    /// `cargo tree` takes the flags of a build, but for its targets and its profile.
+    pub(crate) fn tree_flags(&self) -> Vec<String> {
+        let all = Vec::from_iter(&self.tested);
+        let mut flags = self.batch(Vec::new(), &all, &all).flags();
+        flags.retain(|it| !it.starts_with("--profile="));
+        flags
+    }
+
     fn target_flags(&self, packages: &[&Package]) -> Vec<String> {
         if packages.is_empty() || !self.has_tests() {
             return Vec::new();

@@ -9,11 +9,12 @@ use cargo_metadata::Artifact;
 use morphrank_mutate::MARKER_PREFIX;
 
 use crate::backends::cargo::compiler::messages::Products;
+use crate::backends::cargo::compiler::placeholder;
 use crate::backends::cargo::dep_info::DepInfo;
 use crate::files::listing::without_dots;
 
 /// cargo or morphrank sets the variables that begin with one of these, whatever the user's values.
-const SET_FOR_BUILDS: [&str; 9] = [
+const SET_FOR_BUILDS: [&str; 10] = [
     "CARGO_BIN_",
     "CARGO_CRATE_NAME",
     "CARGO_MANIFEST_",
@@ -23,6 +24,7 @@ const SET_FOR_BUILDS: [&str; 9] = [
     "OUT_DIR",
     "TMPDIR",
     MARKER_PREFIX,
+    placeholder::VARIABLE,
 ];
 
 /// All its paths are absolute.

@@ -1,0 +1,127 @@
+//! Guesses which packages only benchmarks, examples and disabled features use. They get
+//! [placeholders](super::compiler::placeholder), so a wrong guess costs time and nothing else.
+
+mod tree;
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cargo_metadata::{DependencyKind, Target};
+use morphrank_mutate::naming::unnamed;
+
+use self::tree::Line;
+use super::program::Program;
+use super::scratch::Scratch;
+use super::{invocation, library_package};
+use crate::Result;
+use crate::files::listing::files_in;
+use crate::process::{Exit, SharedSlot, run_once};
+
+/// Gives each package as `NAME@VERSION`. The copy must have its final manifests.
+pub(super) fn find(
+    program: &Program,
+    scratch: &Scratch,
+    slot: &SharedSlot,
+) -> Result<BTreeSet<String>> {
+    let mut declared = program.tested.iter().flat_map(|it| &it.dependencies);
+    let has_candidates =
+        declared.any(|it| it.kind == DependencyKind::Development && it.path.is_none());
+    // A doctest that is meant not to compile would hide a wrong guess.
+    if !has_candidates || program.doctests {
+        return Ok(BTreeSet::new());
+    }
+    let mut command = invocation::tree_command(program, scratch);
+    command.args(tree::FLAGS);
+    // The build will say why cargo fails.
+    let (Exit::Code(0), text, _) = run_once(command, slot, usize::MAX)? else {
+        return Ok(BTreeSet::new());
+    };
+    let lines = tree::parse(&text);
+    let locked = scratch.lock_file(&program.root).packages;
+    let local = locked
+        .iter()
+        .filter(|it| it.source.is_none() || it.name == library_package::PACKAGE);
+    let local = BTreeSet::from_iter(local.map(|it| (&*it.name, &*it.version)));
+    let own = Vec::from_iter(
+        lines
+            .iter()
+            .filter(|it| local.contains(&(it.name, it.version))),
+    );
+
+    let features = BTreeSet::from_iter(own.iter().flat_map(|it| it.features.split(',')));
+    let candidates = lines.iter().filter(|it| it.is_for_development);
+    let names = candidates
+        .flat_map(|it| names_in_code(program, it))
+        .collect();
+    let files = compiled_files(program, scratch, &features)?;
+    let unnamed = unnamed(names, files.iter().flat_map(fs::read_to_string), &features);
+    let is_used = |it: &&Line<'_>| {
+        !it.is_for_development
+            || names_in_code(program, it)
+                .iter()
+                .any(|name| !unnamed.contains(name))
+    };
+    let mut uses: HashMap<String, Vec<String>> = HashMap::new();
+    for line in lines.iter().filter(is_used) {
+        if let Some(parent) = line.parent {
+            uses.entry(lines[parent].package())
+                .or_default()
+                .push(line.package());
+        }
+    }
+    let mut unused = BTreeSet::from_iter(lines.iter().map(Line::package));
+    let mut pending = Vec::from_iter(own.iter().map(|it| it.package()));
+    while let Some(package) = pending.pop() {
+        unused.remove(&package);
+        pending.extend(uses.remove(&package).into_iter().flatten());
+    }
+    Ok(unused)
+}
+
+fn names_in_code(program: &Program, line: &Line<'_>) -> Vec<String> {
+    let declared = program.tested.iter().flat_map(|it| &it.dependencies);
+    let renames = declared
+        .filter(|it| it.name == line.name)
+        .flat_map(|it| it.rename.as_deref());
+    renames
+        .chain([line.library])
+        .map(|it| it.replace('-', "_"))
+        .collect()
+}
+
+/// Gives the workspace's Rust files, without those of the targets that are never built.
+fn compiled_files(
+    program: &Program,
+    scratch: &Scratch,
+    features: &BTreeSet<&str>,
+) -> Result<Vec<PathBuf>> {
+    let builds_others = (program.arguments.targets.iter())
+        .any(|it| matches!(&**it, "--examples" | "--benches" | "--all-targets"));
+    let is_built = |target: &&Target| {
+        let is_on = |it: &String| it.contains('/') || features.contains(&**it);
+        (target.test || builds_others || !(target.is_bench() || target.is_example()))
+            && target.required_features.iter().all(is_on)
+    };
+    let targets = program.tested.iter().flat_map(|it| &it.targets);
+    let (built, idle): (Vec<_>, Vec<_>) = targets.partition(is_built);
+    let roots = |all: Vec<&Target>| -> BTreeSet<PathBuf> {
+        all.iter()
+            .map(|it| scratch.mirror(it.src_path.as_ref()))
+            .collect()
+    };
+    let (built, idle) = (roots(built), roots(idle));
+    let is_idle = |path: &Path| {
+        let holds = |roots: &BTreeSet<PathBuf>| roots.iter().any(|it| it.starts_with(path));
+        path.ends_with(".git") || (holds(&idle) && !holds(&built))
+    };
+    let mut files = files_in(&scratch.mirror(&program.root), is_idle)?;
+    files.retain(|it| it.extension().is_some_and(|it| it == "rs") && !is_idle(it));
+    files.extend(
+        program
+            .harness
+            .iter()
+            .flat_map(|it| it.generated_paths(scratch)),
+    );
+    Ok(files)
+}
