@@ -8,7 +8,7 @@ use crate::attributes::requires;
 use crate::discover::lex;
 use crate::limits::{check_nesting, on_parser_stack};
 
-/// Returns the `names` that `texts` hold only in comments, in strings, or under a feature that is not
+/// Returns the `names` that `texts` hold only in comments, in prose, or under a feature that is not
 /// among `features`.
 pub fn unnamed(
     mut names: BTreeSet<String>,
@@ -35,20 +35,26 @@ fn cross_out(names: &mut BTreeSet<String>, tokens: TokenStream, features: &BTree
             TokenTree::Ident(word) => drop(names.remove(&word.to_string())),
             TokenTree::Punct(mark) => last_mark = mark.as_char(),
             TokenTree::Group(group) => {
-                match (unmet_attribute(&group, features).as_deref(), last_mark) {
+                match (idle_attribute(&group, features).as_deref(), last_mark) {
                     (Some("cfg"), '!') => return,
                     (Some("cfg"), _) => drop(tokens.find(ends_an_item)),
-                    (Some("cfg_attr"), _) => {}
+                    (Some("cfg_attr" | "doc"), _) => {}
                     _ => cross_out(names, group.stream(), features),
                 }
             }
-            TokenTree::Literal(_) => {}
+            // A test may give such a string to the compiler.
+            TokenTree::Literal(text) => {
+                let text = text.to_string();
+                names.retain(|it| {
+                    !text.contains(&format!("{it}::")) && !text.contains(&format!("crate {it}"))
+                });
+            }
         }
     }
 }
 
-/// Returns the name of an attribute whose condition needs a feature that is off.
-fn unmet_attribute(group: &Group, features: &BTreeSet<&str>) -> Option<String> {
+/// Returns the name of an attribute that holds a comment, or whose condition needs a feature that is off.
+fn idle_attribute(group: &Group, features: &BTreeSet<&str>) -> Option<String> {
     let is_off = |option: &[TokenTree]| {
         matches!(option, [TokenTree::Ident(key), _, TokenTree::Literal(value)]
             if key == "feature" && !features.contains(value.to_string().trim_matches('"')))
@@ -59,6 +65,7 @@ fn unmet_attribute(group: &Group, features: &BTreeSet<&str>) -> Option<String> {
         (TokenTree::Ident(name), TokenTree::Group(condition)) => {
             requires(condition.stream(), &is_off).then(|| name.to_string())
         }
+        (TokenTree::Ident(name), _) => (name == "doc").then(|| name.to_string()),
         _ => None,
     }
 }
@@ -88,6 +95,7 @@ mod tests {
         };
         for text in [
             "fn f() { m!(dep::g()) }",
+            "fn f() { compile(\"extern crate dep;\") }",
             "#[cfg(feature = \"on\")] use dep::A;",
             "#[cfg(not(feature = \"off\"))] use dep::A;",
             "#[cfg(any(test, feature = \"off\"))] use dep::A;",

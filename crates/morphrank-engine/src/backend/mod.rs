@@ -81,6 +81,11 @@ pub trait Backend {
     /// Takes [`leave_out_idle`](Self::leave_out_idle) back. The build and the list are then made again.
     fn leave_nothing_out(&mut self) {}
 
+    /// Makes [`Build::Shared`] again with the dependencies that it has left out, and tells whether there were any.
+    fn build_all_dependencies(&mut self) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Counts these late files as opened, because a relation that would open them does not run.
     fn note_opened(&self, _files: &[u64]) {}
 

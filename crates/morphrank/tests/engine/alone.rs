@@ -147,3 +147,25 @@ fn a_patch_is_built_alone_for_a_position_and_not_for_a_variable_of_that_name() {
     assert_contains(&log, "patch variable: killed");
     assert!(!log.contains("patch variable is built alone"), "{log}");
 }
+
+#[test]
+fn a_lane_that_cannot_build_the_original_makes_no_mutant_unviable() {
+    let fixture = Fixture::library(
+        "pub fn sum(a: u8, b: u8) -> u8 { a + b + a + b }
+         #[test] fn ten() { assert_eq!(sum(2, 3), 10) }
+         const _: () = {
+             let mut rest = env!(\"CARGO_MANIFEST_DIR\").as_bytes();
+             while let [_, more @ ..] = rest {
+                 assert!(!matches!(rest, [b'/', b'l', b'a', b'n', b'e', b'1', ..]), \"not here\");
+                 rest = more;
+             }
+         };",
+    );
+    let flags = [
+        "--operators=binary",
+        "--function=sum",
+        "--no-switch",
+        "--jobs=2",
+    ];
+    fixture.try_run(&flags).assert_fails(4, &["not here"]);
+}

@@ -1,7 +1,7 @@
 //! A dev-dependency that no test uses is not built, and that changes no cell.
 
-use crate::setups::TWICE;
-use crate::support::{Fixture, assert_contains};
+use crate::setups::{TWICE, add_crate};
+use crate::support::{Fixture, assert_contains, manifest};
 
 const FLAGS: [&str; 1] = ["--operators=binary"];
 const BROKEN: &str = "compile_error!(\"it was built\");";
@@ -95,8 +95,52 @@ fn a_package_that_only_tells_the_linker_where_to_look_is_built_after_all() {
         println!("cargo::rustc-link-search={out}");
     }"#;
     fixture.write("../vendor/native/build.rs", script);
-    assert_eq!(fixture.run(&FLAGS).relations(), ["six"]);
+    // This member's tests are built first, and need no such library.
+    fixture.append("Cargo.toml", "[workspace]\nmembers = ['user']\n");
+    add_crate(
+        &fixture,
+        "user",
+        "user",
+        "[dependencies]\nfixture.path = '..'\n",
+    );
+    assert_contains(&fixture.run(&FLAGS).relations().concat(), "six");
     assert_contains(&fixture.read("../run/run.log"), WRONG_GUESS);
+}
+
+#[test]
+fn a_package_that_a_test_opens_while_it_runs_is_built_after_all() {
+    let fixture = with_dev_dependencies(
+        r#"#[test] fn opens() {
+            let files = std::env::current_exe().unwrap().parent().unwrap().read_dir().unwrap().flatten();
+            let mut files = files.filter(|it| it.file_name().to_str().unwrap().starts_with("libplugin"));
+            assert!(files.any(|it| it.metadata().unwrap().len() > 0) && twice(1) == 2)
+        }"#,
+        "plugin = '0.1'",
+    );
+    fixture.vendor("plugin", "", "");
+    assert_eq!(fixture.run(&FLAGS).relations(), ["opens", "six"]);
+}
+
+#[test]
+fn a_cargo_that_a_build_script_starts_gets_the_real_package() {
+    let fixture = with_dev_dependencies("#[cfg(probed)] #[test] fn probed() {}", "tool = '0.1'");
+    fixture.vendor("tool", "", "pub fn f() {}");
+    let probe = manifest("probe", "2021") + "[workspace]\n[dependencies]\ntool = '0.1'";
+    fixture.write("../outside/Cargo.toml", probe);
+    fixture.write("../outside/src/lib.rs", "pub use tool::f;");
+    fixture.write(
+        "build.rs",
+        r#"use std::env::var;
+        fn main() {
+            let outside = var("FIXTURE_OUTSIDE").unwrap();
+            let config = format!("--config={outside}/../program/.cargo/config.toml");
+            let mut cargo = std::process::Command::new(var("CARGO").unwrap());
+            cargo.args(["build", &config]).current_dir(outside).env_remove("RUSTC_WORKSPACE_WRAPPER");
+            if cargo.status().unwrap().success() { println!("cargo::rustc-cfg=probed") }
+        }"#,
+    );
+    let results = fixture.run(&[FLAGS[0], "--function=twice"]);
+    assert_eq!(results.relations(), ["probed", "six"]);
 }
 
 #[test]

@@ -182,22 +182,28 @@ impl<'a> Cargo<'a> {
         limit: Duration,
     ) -> BuildResult<Vec<TestBinary>> {
         if self.unused.is_none() {
-            self.slot
-                .wall_millis_limit
-                .store(limit.as_millis() as u64, Relaxed);
-            let unused = unused::find(self.program, &self.scratch, &self.slot)?;
-            log::info!("no test seems to use these packages, so they are not built: {unused:?}");
-            self.unused = Some(unused);
+            self.unused = Some(unused::find(self.program, &self.scratch)?);
         }
         let built = self.build_with_space(source, limit)?;
-        // A linker or a build script may miss a package too, but no mutant can make it do so.
+        // A linker or a build script may miss a package too.
         let may_miss_one = matches!(&built, Err(BuildError::Failed(it))
-            if it.has_code(&placeholder::ERROR_CODES) || (self.has_built_nothing() && !it.has_placed_error()));
-        if !may_miss_one || self.unused.replace(BTreeSet::new()) == Some(BTreeSet::new()) {
+            if it.has_code(&placeholder::ERROR_CODES) || !it.has_placed_error());
+        if !may_miss_one || self.unused.as_ref().is_none_or(BTreeSet::is_empty) {
             return Ok(built);
         }
-        log::info!("the build may need one of those packages, so all are built");
-        self.build_with_space(source, limit)
+        self.give_up_placeholders();
+        self.build_with_space(source, LONGEST_BUILD)
+    }
+
+    /// Tells whether a build that passed was made with a placeholder.
+    pub fn has_placeholders(&self) -> bool {
+        let mut files = self.products.artifacts.keys();
+        files.any(|it| placeholder::is_one(it))
+    }
+
+    pub fn give_up_placeholders(&mut self) {
+        log::info!("a package that was left out may be needed, so all are built");
+        self.unused = Some(BTreeSet::new());
     }
 
     /// Fails if the disk is full, and leaves nothing in the cache that would make a later build fail.
@@ -263,10 +269,6 @@ impl<'a> Cargo<'a> {
             run_once(command, &self.slot, 0)?;
         }
         Ok(())
-    }
-
-    pub fn has_built_nothing(&self) -> bool {
-        self.products.artifacts.is_empty()
     }
 
     /// Tells whether some test binaries are left out of the build.

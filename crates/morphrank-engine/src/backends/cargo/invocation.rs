@@ -99,8 +99,8 @@ pub(super) fn command(program: &Program, scratch: &Scratch) -> Result<Command> {
     Ok(command)
 }
 
-/// Leads cargo to the copy's manifest. So it does with the config's patches, and with its variables
-/// that name a place in the workspace.
+/// Gives cargo the copy's manifest. It also leads the config's patches, and its variables that name a
+/// place in the workspace, to the copy.
 fn lead_to_copy(command: &mut Command, program: &Program, scratch: &Scratch) {
     let mut settings = BTreeMap::new();
     let entries =

@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use super::library_package;
+
 #[derive(Default, Deserialize)]
 pub(super) struct LockFile {
     #[serde(default, rename = "package")]
@@ -27,6 +29,12 @@ impl LockFile {
 }
 
 impl Locked {
+    /// Tells whether only morphrank's own build of it will do. Another build of the harness library
+    /// lacks the runtime.
+    pub fn is_ours(&self) -> bool {
+        self.source.is_none() || self.name == library_package::PACKAGE
+    }
+
     pub fn depends_on(&self, other: &Self) -> bool {
         self.dependencies.iter().any(|it| {
             let mut words = it.split(' ');

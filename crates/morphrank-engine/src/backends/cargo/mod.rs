@@ -217,6 +217,10 @@ impl Backend for CargoBackend<'_> {
         (self.left_out, self.tests, self.code) = (None, Vec::new(), OnceCell::new());
     }
 
+    fn build_all_dependencies(&mut self) -> Result<bool> {
+        self.builds.build_all_dependencies()
+    }
+
     fn build(&mut self, progress: &dyn Progress) -> Result<Built> {
         self.snapshot.begin_build(self.builds.context.scratch())?;
         let first = self.take_first_plan();

@@ -4,6 +4,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::compiler::messages::Products;
+use super::compiler::placeholder;
 use super::dep_info::DepInfo;
 use super::lock_file::Locked;
 use super::program::Program;
@@ -44,11 +45,15 @@ pub(super) fn choose(
     chosen
 }
 
-/// Gives the bytes of source of each foreign package that was built, which a placeholder was not. One
-/// that runs at build time, is optimised already or has a namesake costs too much.
+/// Gives the bytes of source of each foreign package that was built. One that runs at build time, is
+/// optimised already or has a namesake costs too much.
 fn costs(packages: &[Locked], products: &Products) -> HashMap<usize, u64> {
     let mut costs: HashMap<usize, u64> = HashMap::new();
-    for artifact in products.artifacts.values() {
+    let built = products
+        .artifacts
+        .iter()
+        .filter(|it| !placeholder::is_one(it.0));
+    for (_, artifact) in built {
         let is_its = |it: &Locked| {
             artifact
                 .package_id
@@ -66,7 +71,7 @@ fn costs(packages: &[Locked], products: &Products) -> HashMap<usize, u64> {
             .sum();
         for at in found
             .into_iter()
-            .filter(|&at| packages[at].source.is_some() && bytes > 0)
+            .filter(|&at| packages[at].source.is_some())
         {
             let cost = costs.entry(at).or_default();
             *cost = if is_plain { bytes.max(*cost) } else { u64::MAX };

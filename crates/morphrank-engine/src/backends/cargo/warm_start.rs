@@ -8,7 +8,6 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use super::library_package;
 use super::program::Program;
 use super::scratch::Scratch;
 use crate::Result;
@@ -66,8 +65,7 @@ fn copy_units(program: &Program, scratch: &Scratch, theirs: &Path) -> Result<boo
     let local = HashSet::<&str>::from_iter(
         packages
             .iter()
-            // The user's build of the harness library lacks the runtime.
-            .filter(|it| it.source.is_none() || it.name == library_package::PACKAGE)
+            .filter(|it| it.is_ours())
             .map(|it| &*it.name),
     );
     let is_foreign = |unit: &str| {

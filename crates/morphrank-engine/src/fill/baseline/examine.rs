@@ -38,7 +38,7 @@ impl Finding {
         )
     }
 
-    fn always_fails(&self) -> bool {
+    pub fn always_fails(&self) -> bool {
         match self {
             Self::NeverPassed(attempt) => !matches!(
                 attempt.ending,

@@ -76,6 +76,22 @@ pub(super) fn measure(
             known.unwrap_or_else(|| find_needs(&mut **worker, relation, request, (plan, &wanted)));
         found.inspect(|_| progress.step())
     })?;
+    // A test may load a dependency while it runs, which no build can show.
+    let failing = Vec::from_iter((0..findings.len()).filter(|&at| findings[at].0.always_fails()));
+    if !failing.is_empty() {
+        drop(workers);
+        let has_more = backend.build_all_dependencies()?;
+        workers = backend.workers(Build::Shared)?;
+        let again = share_out(
+            &mut workers,
+            if has_more { &failing } else { &[] },
+            |worker, &at| find_needs(&mut **worker, &relations[at], request, (plan, &wanted)),
+        )?;
+        failing
+            .into_iter()
+            .zip(again)
+            .for_each(|(at, it)| findings[at] = it);
+    }
     try_other_draws(&mut workers, &relations, &mut findings, request)?;
     drop(workers);
 

@@ -87,6 +87,16 @@ impl<'a> Builds<'a> {
         Ok(())
     }
 
+    /// Tells whether any were missing.
+    pub fn build_all_dependencies(&mut self) -> Result<bool> {
+        if !self.context.cargo.has_placeholders() {
+            return Ok(false);
+        }
+        self.context.cargo.give_up_placeholders();
+        self.current = None;
+        self.select(Build::Shared).map(|()| true)
+    }
+
     pub fn optimise_all_but(&mut self, targets: Vec<Target>) -> Result<()> {
         self.unoptimised = targets;
         self.rebuild_switched(Build::Optimised)

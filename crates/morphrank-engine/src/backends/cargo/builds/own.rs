@@ -86,17 +86,17 @@ impl Builds<'_> {
         self.build_mutant(&mutation.mutant.name, &texts, limit)
     }
 
+    /// A failure counts against a mutant only in a lane that has built the workspace before. A new one
+    /// needs more time, and may be unable to build even the original.
     fn build_mutant(&mut self, purpose: &str, texts: &[&str], limit: Duration) -> BuildResult<()> {
         self.begin_plain_build();
-        if self.context.cargo.has_built_nothing() {
+        if self.context.cargo.products.artifacts.is_empty() {
             let packages = &self.context.program.metadata.packages;
             let mut targets = packages.iter().flat_map(|it| &it.targets);
             // A script of the workspace may read the source only once, and must then see the original.
             if !targets.any(|it| it.is_custom_build()) {
                 let built = self.context.build(purpose, texts, Source::Plain, limit)?;
-                // A new lane has all the workspace to build, which must not count against a mutant's time.
-                let is_out_of_time = matches!(built, Err(BuildError::OutOfTime));
-                if !is_out_of_time && !self.context.binaries().has_unfinished() {
+                if built.is_ok() && !self.context.binaries().has_unfinished() {
                     return Ok(built);
                 }
             }

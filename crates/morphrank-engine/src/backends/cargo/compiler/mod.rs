@@ -1,5 +1,6 @@
 //! Stands between cargo and the compiler, and reads what they say.
 
+mod call;
 pub(crate) mod messages;
 pub(crate) mod placeholder;
 pub(crate) mod recorder;

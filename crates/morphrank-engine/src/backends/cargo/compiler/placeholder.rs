@@ -10,6 +10,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use super::call::Call;
 use crate::error::IoContext;
 use crate::process::force_remove;
 use crate::{Error, Result};
@@ -19,41 +20,38 @@ pub(crate) const VARIABLE: &str = "MORPHRANK_UNUSED";
 /// rustc refuses an empty crate with one of these errors.
 pub(crate) const ERROR_CODES: [&str; 2] = ["E0786", "E0463"];
 
+pub(crate) fn is_one(output: &Path) -> bool {
+    let is_library = output
+        .extension()
+        .is_some_and(|it| it == "rlib" || it == consts::DLL_EXTENSION);
+    is_library && output.metadata().is_ok_and(|it| it.len() == 0)
+}
+
 /// Does the work of this call of `rustc` if its package is listed, and tells whether it did.
 pub(super) fn answer(rustc: &OsStr, arguments: &[OsString]) -> Result<bool> {
-    let words = Vec::from_iter(arguments.iter().filter_map(|it| it.to_str()));
-    let values = |flag: &'static str| {
-        let pairs = words.windows(2).filter(move |it| it[0] == flag);
-        pairs.map(|it| it[1])
-    };
-    // A build script that tries the compiler out has the package's variables, but not the last one.
-    let variables = [
-        VARIABLE,
-        "CARGO_PKG_NAME",
-        "CARGO_PKG_VERSION",
-        "CARGO_CRATE_NAME",
-    ];
-    let ([Ok(listed), Ok(package), Ok(version), Ok(name)], Some(folder)) =
-        (variables.map(env::var), values("--out-dir").next())
+    let call = Call::new(arguments);
+    // cargo gives these to a build script, which may try the compiler out or start a cargo of its own.
+    let is_from_script = ["OPT_LEVEL", "NUM_JOBS"]
+        .iter()
+        .all(|it| env::var_os(it).is_some());
+    let variables = [VARIABLE, "CARGO_PKG_NAME", "CARGO_PKG_VERSION"].map(env::var);
+    let ([Ok(listed), Ok(name), Ok(version)], Some((unit, folder))) = (variables, call.outputs())
     else {
         return Ok(false);
     };
-    if !listed
-        .split(',')
-        .any(|it| it == format!("{package}@{version}"))
+    if is_from_script
+        || !listed
+            .split(',')
+            .any(|it| it == format!("{name}@{version}"))
     {
         return Ok(false);
     }
-    let suffix = words
-        .iter()
-        .find_map(|it| it.strip_prefix("extra-filename="));
-    let unit = name + suffix.unwrap_or_default();
     let write = |file: String, text: &str| {
         let path = Path::new(folder).join(file);
         let written = force_remove(&path).and_then(|()| fs::write(&path, text));
         written.cannot_use("write", &path)
     };
-    for kind in values("--crate-type") {
+    for kind in call.values("--crate-type") {
         match kind {
             "bin" => compile_idle_script(rustc, arguments)?,
             "lib" | "rlib" => {

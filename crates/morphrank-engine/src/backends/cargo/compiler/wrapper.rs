@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use morphrank_mutate::MARKER_PREFIX;
 
+use super::call::Call;
 use super::{placeholder, runtime};
 use crate::backends::cargo::roles;
 use crate::error::IoContext;
@@ -42,6 +43,8 @@ pub(crate) fn relay(scratch: &Path, program: &OsStr, arguments: &[OsString]) -> 
         .any(|it| it == ["--crate-name", "morphrank_harness"]);
     let library = std::env::var_os(LIBRARY_VARIABLE).filter(|_| is_library);
     let mut command = Command::new(program);
+    // A macro may start a cargo of its own.
+    command.env_remove(placeholder::VARIABLE);
     command.args(arguments.iter().map(|it| match &library {
         Some(ours) if Path::new(it).ends_with("src/lib.rs") => ours,
         _ => it,
@@ -95,31 +98,22 @@ pub(crate) fn compile(scratch: &Path, rustc: &OsStr, arguments: &[OsString]) -> 
 }
 
 fn amended(scratch: &Path, rustc: &OsStr, arguments: &[OsString]) -> Result<Command> {
-    let words: Vec<&str> = arguments.iter().filter_map(|it| it.to_str()).collect();
-    let value = |flag: &str| {
-        words
-            .windows(2)
-            .find(|pair| pair[0] == flag)
-            .map(|pair| pair[1])
-    };
+    let call = Call::new(arguments);
+    let (words, value) = (&call.words, |flag| call.value(flag));
     let mut command = Command::new(rustc);
-    let (Some(name), Some(out_dir)) = (value("--crate-name"), value("--out-dir")) else {
+    let (Some(name), Some((unit, out_dir))) = (value("--crate-name"), call.outputs()) else {
         // cargo is asking about the compiler.
         command.args(arguments);
         return Ok(command);
     };
 
-    let suffix = words
-        .iter()
-        .find_map(|it| it.strip_prefix("extra-filename="));
-    let unit = format!("{name}{}", suffix.unwrap_or_default());
     record_unit(
         scratch,
         &unit,
         Path::new(out_dir),
         [
             (LIBTEST, words.contains(&"--test")),
-            (STATIC, links_statically(&words)),
+            (STATIC, links_statically(words)),
         ],
     )?;
 

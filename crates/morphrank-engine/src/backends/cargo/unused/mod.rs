@@ -1,5 +1,5 @@
 //! Guesses which packages only benchmarks, examples and disabled features use. They get
-//! [placeholders](super::compiler::placeholder), so a wrong guess costs time and nothing else.
+//! [placeholders](super::compiler::placeholder), until a build or an unmutated relation fails.
 
 mod tree;
 
@@ -11,19 +11,15 @@ use cargo_metadata::{DependencyKind, Target};
 use morphrank_mutate::naming::unnamed;
 
 use self::tree::Line;
+use super::invocation;
 use super::program::Program;
 use super::scratch::Scratch;
-use super::{invocation, library_package};
 use crate::Result;
 use crate::files::listing::files_in;
 use crate::process::{Exit, SharedSlot, run_once};
 
 /// Gives each package as `NAME@VERSION`. The copy must have its final manifests.
-pub(super) fn find(
-    program: &Program,
-    scratch: &Scratch,
-    slot: &SharedSlot,
-) -> Result<BTreeSet<String>> {
+pub(super) fn find(program: &Program, scratch: &Scratch) -> Result<BTreeSet<String>> {
     let mut declared = program.tested.iter().flat_map(|it| &it.dependencies);
     let has_candidates =
         declared.any(|it| it.kind == DependencyKind::Development && it.path.is_none());
@@ -33,15 +29,14 @@ pub(super) fn find(
     }
     let mut command = invocation::tree_command(program, scratch);
     command.args(tree::FLAGS);
+    let slot = SharedSlot::new(scratch.path(), scratch.forks)?;
     // The build will say why cargo fails.
-    let (Exit::Code(0), text, _) = run_once(command, slot, usize::MAX)? else {
+    let (Exit::Code(0), text, _) = run_once(command, &slot, usize::MAX)? else {
         return Ok(BTreeSet::new());
     };
     let lines = tree::parse(&text);
     let locked = scratch.lock_file(&program.root).packages;
-    let local = locked
-        .iter()
-        .filter(|it| it.source.is_none() || it.name == library_package::PACKAGE);
+    let local = locked.iter().filter(|it| it.is_ours());
     let local = BTreeSet::from_iter(local.map(|it| (&*it.name, &*it.version)));
     let own = Vec::from_iter(
         lines
@@ -75,6 +70,9 @@ pub(super) fn find(
     while let Some(package) = pending.pop() {
         unused.remove(&package);
         pending.extend(uses.remove(&package).into_iter().flatten());
+    }
+    if !unused.is_empty() {
+        log::info!("no test seems to use these packages, so they are left out: {unused:?}");
     }
     Ok(unused)
 }

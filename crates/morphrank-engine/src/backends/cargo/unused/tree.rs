@@ -4,7 +4,7 @@
 pub(super) const FLAGS: [&str; 2] = ["--charset=ascii", "--format={lib};{f};{p}"];
 const INDENT: usize = 4;
 
-/// A package has one for each package that depends on it.
+/// A package is printed once under each package that depends on it.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Line<'t> {
     pub name: &'t str,
