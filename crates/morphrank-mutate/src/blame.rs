@@ -335,3 +335,27 @@ fn path_segments(path: &str) -> Vec<String> {
         .map(str::to_owned)
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_type_without_arguments_is_sure_to_lack_an_operator() {
+        let lacks = |code: &str, message: &str| {
+            let error = CompileError {
+                code: Some(code.to_owned()),
+                message: message.to_owned(),
+                spans: Vec::new(),
+            };
+            error.lacks_an_operator()
+        };
+        assert!(lacks("E0369", "cannot multiply `a::Tag` by `u8`"));
+        assert!(lacks(
+            "E0368",
+            "binary assignment operation `*=` cannot be applied to type `Tag`"
+        ));
+        assert!(!lacks("E0369", "cannot multiply `Tag<u8>` by `u8`"));
+        assert!(!lacks("E0277", "cannot multiply `Tag` by `u8`"));
+    }
+}

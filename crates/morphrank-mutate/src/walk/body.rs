@@ -1,5 +1,6 @@
 //! Decides whether code can safely be compiled a second time, beside itself.
 
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Block, Item, Signature};
@@ -27,8 +28,29 @@ pub(crate) fn wrapper(signature: &Signature, block: &Block) -> Option<Wrapper> {
     let is_wrappable = !rest.contains("impl ")
         && signature.constness.is_none()
         && keeps_to_itself(block)
-        && !any_word(block.to_token_stream(), &|word| word == "return");
+        && !may_return_a_value(block.to_token_stream());
     is_wrappable.then_some(wrapper)
+}
+
+/// An early `None` or `Err` holds no iterator, and so needs no wrapping.
+fn may_return_a_value(tokens: TokenStream) -> bool {
+    let is = |token: &TokenTree, word: &str| matches!(token, TokenTree::Ident(it) if it == word);
+    let mut tokens = tokens.into_iter();
+    while let Some(token) = tokens.next() {
+        let does = match token {
+            TokenTree::Group(group) => may_return_a_value(group.stream()),
+            _ => {
+                is(&token, "return")
+                    && !tokens
+                        .next()
+                        .is_some_and(|it| is(&it, "None") || is(&it, "Err"))
+            }
+        };
+        if does {
+            return true;
+        }
+    }
+    false
 }
 
 pub(super) fn keeps_to_itself(block: &Block) -> bool {

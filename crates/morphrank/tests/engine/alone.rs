@@ -49,10 +49,13 @@ fn a_constant_is_switched_only_if_every_use_reads_it_at_run_time() {
 #[test]
 fn an_iterator_inside_a_result_or_an_option_is_switched() {
     let fixture = Fixture::library(
-        "pub fn digits(text: &str) -> Result<impl Iterator<Item = u8>, std::num::ParseIntError> { Ok(0..text.parse::<u8>()?) }
+        "pub fn digits(text: &str) -> Result<impl Iterator<Item = u8>, std::num::ParseIntError> {
+             if text.is_empty() { return Err(text.parse::<u8>().unwrap_err()) }
+             Ok(0..text.parse::<u8>()?)
+         }
          #[test] fn three() { assert_eq!(digits(\"3\").unwrap().count(), 3) }
          #[test] fn none() { assert!(digits(\"x\").is_err()) }
-         pub fn some(n: u8) -> Option<impl Iterator<Item = u8>> { Some(0..n) }
+         pub fn some(n: u8) -> Option<impl Iterator<Item = u8>> { if n == 9 { return None } Some(0..n) }
          #[test] fn one() { assert_eq!(some(1).unwrap().count(), 1) }",
     );
     let results = fixture.run(&["--operators=fn-value", "--verify=99"]);
