@@ -1,5 +1,7 @@
 //! A dev-dependency that no test uses is not built, and that changes no cell.
 
+use morphrank_matrix::Status;
+
 use crate::setups::{TWICE, add_crate};
 use crate::support::{Fixture, assert_contains, manifest};
 
@@ -141,6 +143,21 @@ fn a_cargo_that_a_build_script_starts_gets_the_real_package() {
     );
     let results = fixture.run(&[FLAGS[0], "--function=twice"]);
     assert_eq!(results.relations(), ["probed", "six"]);
+}
+
+#[test]
+fn a_package_that_uses_the_program_is_built_since_a_mutant_may_break_it() {
+    let fixture = with_dev_dependencies(
+        "pub const SIZE: usize = 2 + 3;",
+        "user = '0.1'\n[patch.crates-io]\nfixture.path = '.'",
+    );
+    let checks = "pub const TABLE: [u8; fixture::SIZE] = [0; 5];";
+    fixture.vendor("user", "[dependencies]\nfixture = '0.1'", checks);
+    let rows = fixture.run(&FLAGS).run.rows;
+    let product = rows
+        .iter()
+        .find(|it| it.mutant.name.ends_with("replace + with *"));
+    assert_eq!(product.unwrap().status, Status::Unviable);
 }
 
 #[test]

@@ -82,15 +82,14 @@ pub(super) fn measure(
         drop(workers);
         let has_more = backend.build_all_dependencies()?;
         workers = backend.workers(Build::Shared)?;
-        let again = share_out(
-            &mut workers,
-            if has_more { &failing } else { &[] },
-            |worker, &at| find_needs(&mut **worker, &relations[at], request, (plan, &wanted)),
-        )?;
-        failing
-            .into_iter()
-            .zip(again)
-            .for_each(|(at, it)| findings[at] = it);
+        if has_more {
+            let again = share_out(&mut workers, &failing, |worker, &at| {
+                find_needs(&mut **worker, &relations[at], request, (plan, &wanted))
+            })?;
+            for (at, finding) in failing.into_iter().zip(again) {
+                findings[at] = finding;
+            }
+        }
     }
     try_other_draws(&mut workers, &relations, &mut findings, request)?;
     drop(workers);

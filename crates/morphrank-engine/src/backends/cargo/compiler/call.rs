@@ -2,14 +2,16 @@
 
 use std::ffi::OsString;
 
-/// It leaves out the arguments that are not UTF-8.
 pub(super) struct Call<'c> {
+    pub arguments: &'c [OsString],
+    /// These are the arguments that are UTF-8.
     pub words: Vec<&'c str>,
 }
 
 impl<'c> Call<'c> {
     pub fn new(arguments: &'c [OsString]) -> Self {
         Self {
+            arguments,
             words: arguments.iter().filter_map(|it| it.to_str()).collect(),
         }
     }

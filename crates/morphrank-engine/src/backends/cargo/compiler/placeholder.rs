@@ -28,8 +28,7 @@ pub(crate) fn is_one(output: &Path) -> bool {
 }
 
 /// Does the work of this call of `rustc` if its package is listed, and tells whether it did.
-pub(super) fn answer(rustc: &OsStr, arguments: &[OsString]) -> Result<bool> {
-    let call = Call::new(arguments);
+pub(super) fn answer(rustc: &OsStr, call: &Call<'_>) -> Result<bool> {
     // cargo gives these to a build script, which may try the compiler out or start a cargo of its own.
     let is_from_script = ["OPT_LEVEL", "NUM_JOBS"]
         .iter()
@@ -53,7 +52,7 @@ pub(super) fn answer(rustc: &OsStr, arguments: &[OsString]) -> Result<bool> {
     };
     for kind in call.values("--crate-type") {
         match kind {
-            "bin" => compile_idle_script(rustc, arguments)?,
+            "bin" => compile_idle_script(rustc, call.arguments)?,
             "lib" | "rlib" => {
                 write(format!("lib{unit}.rlib"), "")?;
                 write(format!("lib{unit}.rmeta"), "")?;

@@ -38,9 +38,8 @@ const STATIC: &str = "static";
 /// Passes any call of the compiler on. A crate outside the workspace may use a mutated one, so it
 /// must be able to find the runtime.
 pub(crate) fn relay(scratch: &Path, program: &OsStr, arguments: &[OsString]) -> Result<Infallible> {
-    let is_library = arguments
-        .windows(2)
-        .any(|it| it == ["--crate-name", "morphrank_harness"]);
+    let call = Call::new(arguments);
+    let is_library = call.value("--crate-name") == Some("morphrank_harness");
     let library = std::env::var_os(LIBRARY_VARIABLE).filter(|_| is_library);
     let mut command = Command::new(program);
     // A macro may start a cargo of its own.
@@ -56,12 +55,11 @@ pub(crate) fn relay(scratch: &Path, program: &OsStr, arguments: &[OsString]) -> 
         return Err(Error::Input("this build is only planned".to_owned()));
     }
     let is_for_workspace = Path::new(program).file_stem() == Some(roles::WRAPPER.as_ref());
-    if !is_for_workspace && arguments.iter().any(|it| it == "--out-dir") {
-        if placeholder::answer(program, arguments)? {
+    if !is_for_workspace && call.words.contains(&"--out-dir") {
+        if placeholder::answer(program, &call)? {
             std::process::exit(0);
         }
-        let target = arguments.iter().skip_while(|it| *it != "--target").nth(1);
-        let target = target.and_then(|it| it.to_str());
+        let target = call.value("--target");
         let folder = runtime::folder(scratch, target);
         command.arg(format!("-Ldependency={}", folder.display()));
         if library.is_some() {

@@ -3,7 +3,7 @@
 
 mod tree;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -38,39 +38,26 @@ pub(super) fn find(program: &Program, scratch: &Scratch) -> Result<BTreeSet<Stri
     let locked = scratch.lock_file(&program.root).packages;
     let local = locked.iter().filter(|it| it.is_ours());
     let local = BTreeSet::from_iter(local.map(|it| (&*it.name, &*it.version)));
-    let own = Vec::from_iter(
-        lines
-            .iter()
-            .filter(|it| local.contains(&(it.name, it.version))),
-    );
+    let is_own = |it: &Line<'_>| local.contains(&(it.name, it.version));
+    let (own, foreign): (Vec<_>, Vec<_>) = lines.iter().partition(|it| is_own(it));
+    // A mutant might keep a foreign package that uses it from compiling.
+    if (own.iter().flat_map(|it| it.parent)).any(|it| !is_own(&lines[it])) {
+        return Ok(BTreeSet::new());
+    }
 
     let features = BTreeSet::from_iter(own.iter().flat_map(|it| it.features.split(',')));
-    let candidates = lines.iter().filter(|it| it.is_for_development);
+    let candidates = foreign.iter().filter(|it| it.is_for_development);
     let names = candidates
         .flat_map(|it| names_in_code(program, it))
         .collect();
     let files = compiled_files(program, scratch, &features)?;
     let unnamed = unnamed(names, files.iter().flat_map(fs::read_to_string), &features);
-    let is_used = |it: &&Line<'_>| {
-        !it.is_for_development
-            || names_in_code(program, it)
-                .iter()
-                .any(|name| !unnamed.contains(name))
+    let is_named = |it: &Line<'_>| {
+        names_in_code(program, it)
+            .iter()
+            .any(|name| !unnamed.contains(name))
     };
-    let mut uses: HashMap<String, Vec<String>> = HashMap::new();
-    for line in lines.iter().filter(is_used) {
-        if let Some(parent) = line.parent {
-            uses.entry(lines[parent].package())
-                .or_default()
-                .push(line.package());
-        }
-    }
-    let mut unused = BTreeSet::from_iter(lines.iter().map(Line::package));
-    let mut pending = Vec::from_iter(own.iter().map(|it| it.package()));
-    while let Some(package) = pending.pop() {
-        unused.remove(&package);
-        pending.extend(uses.remove(&package).into_iter().flatten());
-    }
+    let unused = tree::out_of_reach(&lines, &own, |it| !it.is_for_development || is_named(it));
     if !unused.is_empty() {
         log::info!("no test seems to use these packages, so they are left out: {unused:?}");
     }

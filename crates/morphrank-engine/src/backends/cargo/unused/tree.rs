@@ -1,5 +1,7 @@
 //! Reads what `cargo tree` prints: the packages that a build has, with its features.
 
+use std::collections::{BTreeSet, HashMap};
+
 /// `cargo tree` prints each package in this way.
 pub(super) const FLAGS: [&str; 2] = ["--charset=ascii", "--format={lib};{f};{p}"];
 const INDENT: usize = 4;
@@ -18,7 +20,7 @@ pub(super) struct Line<'t> {
 }
 
 impl Line<'_> {
-    pub fn package(&self) -> String {
+    fn package(&self) -> String {
         format!("{}@{}", self.name, self.version)
     }
 }
@@ -48,6 +50,27 @@ pub(super) fn parse(text: &str) -> Vec<Line<'_>> {
         }
     }
     lines
+}
+
+/// Gives the packages to which no line that `is_used` leads from `roots`.
+pub(super) fn out_of_reach(
+    lines: &[Line<'_>],
+    roots: &[&Line<'_>],
+    is_used: impl Fn(&Line<'_>) -> bool,
+) -> BTreeSet<String> {
+    let mut uses: HashMap<String, Vec<String>> = HashMap::new();
+    for line in lines.iter().filter(|it| is_used(it)) {
+        if let Some(parent) = line.parent {
+            (uses.entry(lines[parent].package()).or_default()).push(line.package());
+        }
+    }
+    let mut left = BTreeSet::from_iter(lines.iter().map(Line::package));
+    let mut pending = Vec::from_iter(roots.iter().map(|it| it.package()));
+    while let Some(package) = pending.pop() {
+        left.remove(&package);
+        pending.extend(uses.remove(&package).into_iter().flatten());
+    }
+    left
 }
 
 #[cfg(test)]
