@@ -174,9 +174,14 @@ pub(crate) fn parse(path: &Path) -> Result<(String, syn::File), String> {
 
 /// Parses a file's text. Call it inside [`limits::on_parser_stack`].
 pub(crate) fn parse_text(text: &str) -> Result<syn::File, String> {
+    syn::parse2(lex_within_limits(text)?)
+        .map_err(|error| format!("line {}: {error}", error.span().start().line))
+}
+
+/// Refuses tokens that are nested too deeply to be walked inside [`limits::on_parser_stack`].
+pub(crate) fn lex_within_limits(text: &str) -> Result<TokenStream, String> {
     let tokens = lex(text)?;
-    limits::check_nesting(tokens.clone())?;
-    syn::parse2(tokens).map_err(|error| format!("line {}: {error}", error.span().start().line))
+    limits::check_nesting(tokens.clone()).map(|()| tokens)
 }
 
 pub(crate) fn lex(text: &str) -> Result<TokenStream, String> {

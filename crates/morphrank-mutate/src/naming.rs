@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
 use crate::attributes::requires;
-use crate::discover::lex;
-use crate::limits::{check_nesting, on_parser_stack};
+use crate::discover::lex_within_limits;
+use crate::limits::on_parser_stack;
 
 /// Returns the `names` that `texts` hold only in comments, in prose, or under a feature that is not
 /// among `features`.
@@ -18,8 +18,7 @@ pub fn unnamed(
     on_parser_stack(|| {
         for text in texts {
             if names.iter().any(|it| text.contains(it))
-                && let Ok(tokens) = lex(&text)
-                && check_nesting(tokens.clone()).is_ok()
+                && let Ok(tokens) = lex_within_limits(&text)
             {
                 cross_out(&mut names, tokens, features);
             }
@@ -45,12 +44,16 @@ fn cross_out(names: &mut BTreeSet<String>, tokens: TokenStream, features: &BTree
             // A test may give such a string to the compiler.
             TokenTree::Literal(text) => {
                 let text = text.to_string();
-                names.retain(|it| {
-                    !text.contains(&format!("{it}::")) && !text.contains(&format!("crate {it}"))
-                });
+                names.retain(|it| !names_a_crate(&text, it));
             }
         }
     }
+}
+
+fn names_a_crate(code: &str, name: &str) -> bool {
+    let mut places = code.match_indices(name);
+    places
+        .any(|(at, _)| code[..at].ends_with("crate ") || code[at + name.len()..].starts_with("::"))
 }
 
 /// Returns the name of an attribute that holds a comment, or whose condition needs a feature that is off.
@@ -96,6 +99,7 @@ mod tests {
         for text in [
             "fn f() { m!(dep::g()) }",
             "fn f() { compile(\"extern crate dep;\") }",
+            "fn f() { compile(\"dep; use dep::A;\") }",
             "#[cfg(feature = \"on\")] use dep::A;",
             "#[cfg(not(feature = \"off\"))] use dep::A;",
             "#[cfg(any(test, feature = \"off\"))] use dep::A;",

@@ -90,18 +90,22 @@ impl Builds<'_> {
     /// needs more time, and may be unable to build even the original.
     fn build_mutant(&mut self, purpose: &str, texts: &[&str], limit: Duration) -> BuildResult<()> {
         self.begin_plain_build();
-        if self.context.cargo.products.artifacts.is_empty() {
-            let packages = &self.context.program.metadata.packages;
-            let mut targets = packages.iter().flat_map(|it| &it.targets);
-            // A script of the workspace may read the source only once, and must then see the original.
-            if !targets.any(|it| it.is_custom_build()) {
-                let built = self.context.build(purpose, texts, Source::Plain, limit)?;
-                if built.is_ok() && !self.context.binaries().has_unfinished() {
-                    return Ok(built);
-                }
+        let is_new = self.context.cargo.products.artifacts.is_empty();
+        // A script of the workspace may read the source only once, and must then see the original.
+        if is_new && !self.has_build_scripts() {
+            let built = self.context.build(purpose, texts, Source::Plain, limit)?;
+            if built.is_ok() && !self.context.binaries().has_unfinished() {
+                return Ok(built);
             }
+        }
+        if is_new {
             self.context.build_unmutated()?;
         }
         self.context.build(purpose, texts, Source::Plain, limit)
+    }
+
+    fn has_build_scripts(&self) -> bool {
+        let packages = &self.context.program.metadata.packages;
+        (packages.iter().flat_map(|it| &it.targets)).any(|it| it.is_custom_build())
     }
 }

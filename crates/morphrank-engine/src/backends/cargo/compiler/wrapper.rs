@@ -48,14 +48,13 @@ pub(crate) fn relay(scratch: &Path, program: &OsStr, arguments: &[OsString]) -> 
         Some(ours) if Path::new(it).ends_with("src/lib.rs") => ours,
         _ => it,
     }));
-    let compiles = arguments
-        .iter()
-        .any(|it| it == "--out-dir" || it.as_encoded_bytes().starts_with(b"@"));
-    if compiles && std::env::var_os(PLAN_VARIABLE).is_some() {
+    let compiles = call.words.contains(&"--out-dir");
+    let is_in_a_file = (arguments.iter()).any(|it| it.as_encoded_bytes().starts_with(b"@"));
+    if (compiles || is_in_a_file) && std::env::var_os(PLAN_VARIABLE).is_some() {
         return Err(Error::Input("this build is only planned".to_owned()));
     }
     let is_for_workspace = Path::new(program).file_stem() == Some(roles::WRAPPER.as_ref());
-    if !is_for_workspace && call.words.contains(&"--out-dir") {
+    if compiles && !is_for_workspace {
         if placeholder::answer(program, &call)? {
             std::process::exit(0);
         }
