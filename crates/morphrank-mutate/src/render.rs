@@ -1,9 +1,10 @@
 //! Writes a [`Plan`] as source. Every original token stays on its line.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use crate::flatten::flatten;
+use crate::obstacle::Obstacle;
 use crate::outline::{Condition, Constant, Function, Home, Shape, Site, SourceFile, Tick, Wrapper};
 use crate::plan::{Placement, Treatment, arm, marker};
 use crate::splice::{Labelled, Wrap, splice};
@@ -77,6 +78,19 @@ impl Plan<'_> {
     /// reach.
     pub fn render_inlined(&self) -> Rendered {
         self.render_calling(&format!("{RUNTIME_CRATE}::inlined"), false)
+    }
+
+    /// Acts as [`Self::render_inlined`], and counts the same fuel, but writes no other mutants than
+    /// the `wanted` ones. It is internal to morphrank's crates.
+    #[doc(hidden)]
+    pub fn render_inlined_only(&self, wanted: &HashSet<usize>) -> Rendered {
+        let mut plan = self.clone();
+        for (mutant, placement) in plan.placements.iter_mut().enumerate() {
+            if !wanted.contains(&mutant) {
+                placement.set_aside(Obstacle::TurnedOff(String::new()));
+            }
+        }
+        plan.render_inlined()
     }
 
     fn render_calling(&self, runtime: &str, checks_apart: bool) -> Rendered {
@@ -420,9 +434,9 @@ pub(crate) fn tick(runtime: &str, place: &Tick) -> Wrap<Zone> {
 
 #[cfg(test)]
 mod tests {
-    use crate::{Options, Plan, discover};
+    use crate::{Options, Plan, Sources, discover};
 
-    fn switched(text: &str) -> String {
+    fn sources(text: &str) -> Sources {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
         std::fs::write(root.join("lib.rs"), text).unwrap();
@@ -430,8 +444,23 @@ mod tests {
             operators: "all".parse().unwrap(),
             ..Options::default()
         };
-        let sources = discover(&root, &[root.join("lib.rs")], &options);
-        Plan::new(&sources).render().texts().collect()
+        discover(&root, &[root.join("lib.rs")], &options)
+    }
+
+    fn switched(text: &str) -> String {
+        Plan::new(&sources(text)).render().texts().collect()
+    }
+
+    #[test]
+    fn a_source_with_fewer_mutants_has_their_switches_and_all_the_fuel() {
+        let sources = sources("fn f(a: u8) -> u8 { a + a } fn g() { while f(1) > 2 {} }");
+        let mut mutants = sources.mutations.iter().map(|it| &it.mutant.name);
+        let wanted = mutants.position(|it| it.ends_with("replace + with * in f"));
+        let rendered = Plan::new(&sources).render_inlined_only(&[wanted.unwrap()].into());
+        let text: String = rendered.texts().collect();
+        assert!(text.contains("0 => a + a, _ => a * a }"), "{text}");
+        let counts = ["::at(", "return", "::enter(", "::tick("].map(|it| text.matches(it).count());
+        assert_eq!(counts, [1, 0, 2, 1], "{text}");
     }
 
     #[test]

@@ -108,6 +108,9 @@ pub trait Backend {
         Vec::new()
     }
 
+    /// Says, before [`Build::Optimised`] is first made, that it will run no other mutants than these.
+    fn optimise_only(&mut self, _mutants: &HashSet<usize>) {}
+
     /// Makes [`Build::Optimised`], which runs these parts' relations as [`Build::Shared`] does. A later
     /// call names fewer.
     fn optimise_all_but(&mut self, _parts: &[OptimisingPart]) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Provides a backend that runs nothing. A function of the test says how each cell ends.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use morphrank_matrix::{Cause, Mutant, Outcome, Run};
@@ -39,6 +40,8 @@ pub struct Fake {
     pub fixes_randomness: bool,
     pub optimising_cost: u64,
     pub optimising_parts: Vec<OptimisingPart>,
+    /// Holds what the last run has said that the optimised build needs.
+    pub optimised_mutants: Arc<Mutex<HashSet<usize>>>,
     /// These are the hashes of the functions, of the relations, and of what all cells share.
     pub functions: Vec<u64>,
     pub relation_code: Vec<u64>,
@@ -63,6 +66,7 @@ impl Fake {
             fixes_randomness: true,
             optimising_cost: 1,
             optimising_parts: Vec::new(),
+            optimised_mutants: Arc::default(),
             functions: vec![0, 1, 2, 3],
             relation_code: vec![0; relations],
             data: 0,
@@ -174,6 +178,10 @@ impl Backend for Fake {
 
     fn optimising_parts(&self) -> Vec<OptimisingPart> {
         self.optimising_parts.clone()
+    }
+
+    fn optimise_only(&mut self, mutants: &HashSet<usize>) {
+        self.optimised_mutants.lock().unwrap().clone_from(mutants);
     }
 
     fn dependencies(&self, relations: &[usize]) -> Option<Dependencies> {

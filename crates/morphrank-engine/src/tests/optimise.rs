@@ -1,12 +1,13 @@
 //! Tests when the optimised build is made, and when it is left again.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use morphrank_matrix::Cause;
 
-use super::fake::Fake;
+use super::fake::{Fake, violation};
 use crate::config::options::Optimise;
 use crate::internal::*;
 
@@ -124,4 +125,35 @@ fn the_rows_after_one_that_repays_optimising_run_optimised() {
         assert_eq!(shifts.len(), 20);
         assert!(jobs > 1 || shifts[10] < 0, "{shifts:?}");
     }
+}
+
+#[test]
+fn the_optimised_build_holds_only_open_rows_and_is_left_if_another_opens_again() {
+    let mut fake = Fake::new(3, 2, |_| Ending::Passed);
+    (fake.optimising_cost, fake.options.first_kill) = (250_000_000, true);
+    let (first, is_broken) = (OnceLock::new(), AtomicBool::new(false));
+    // The first row ends at r0, which breaks once the hangs of the others have repaid optimising.
+    fake.behaviour = Arc::new(move |call| {
+        let (mut attempt, limits) = (Attempt::new(Ending::Passed), call.request.limits);
+        is_broken.fetch_or(call.mutant().is_some() && limits.stack_shift < 0, Relaxed);
+        let is_first = call
+            .mutant()
+            .is_some_and(|it| it == *first.get_or_init(|| it));
+        if call.relation == 0 && (is_first || is_broken.load(Relaxed)) {
+            attempt.ending = violation();
+        } else if let Some(fuel) = call.mutant().and(limits.fuel).filter(|_| !is_first) {
+            (attempt.ending, attempt.fuel) = (Ending::OutOfFuel, fuel);
+        }
+        Ok(attempt)
+    });
+    let mut rows = fake.rows();
+    let calls = fake.calls.lock().unwrap();
+    let first = calls.iter().find_map(|it| it.mutant()).unwrap();
+    assert_eq!(rows.remove(first), ".");
+    assert_eq!(rows, ["H"; 2]);
+    let others = (0..3).filter(|&it| it != first).collect();
+    assert_eq!(*fake.optimised_mutants.lock().unwrap(), others);
+    let of_first = calls.iter().filter(|it| it.mutant() == Some(first));
+    let of_first = of_first.map(|it| (it.relation, it.request.limits.stack_shift));
+    assert_eq!(Vec::from_iter(of_first), [(0, 0), (1, 0)]);
 }

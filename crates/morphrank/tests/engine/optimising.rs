@@ -1,5 +1,6 @@
-//! Only the test binaries that repay it are optimised, and that changes no cell.
+//! Only the test binaries that repay it and the mutants that need it are optimised, and that changes no cell.
 
+use crate::setups::TWICE;
 use crate::support::{Fixture, assert_contains};
 
 const LIBRARY: &str = "
@@ -87,4 +88,18 @@ fn all_are_optimised_where_a_test_may_start_a_program() {
     fixture.write("src/main.rs", "fn main() {}");
     fixture.run(&["--operators=binary,fn-value", "--function=is_done"]);
     assert_eq!(built_optimised(&fixture), ["cargo test --lib --tests"]);
+}
+
+#[test]
+fn an_optimised_build_that_fails_without_the_other_mutants_takes_them_all_in() {
+    let fixture = Fixture::library(&format!("{TWICE} pub fn unused(a: u8) -> u8 {{ a + 77 }}"));
+    let script = r#"fn main() {
+        let text = std::fs::read_to_string("src/lib.rs").unwrap();
+        assert!(!text.contains("::inlined::") || text.contains("a * 77"));
+    }"#;
+    fixture.write("build.rs", script);
+    let optimised = fixture.run(&["--operators=binary", "--optimise=always"]);
+    assert_contains(&fixture.read("../run/run.log"), "made with all the mutants");
+    let plain = fixture.run(&["--operators=binary", "--optimise=never", "--fresh"]);
+    assert_eq!(optimised.matrix_csv, plain.matrix_csv);
 }

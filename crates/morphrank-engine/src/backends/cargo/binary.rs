@@ -1,6 +1,6 @@
 //! Describes the test binaries that a build gives.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use morphrank_matrix::TestOrigin;
@@ -157,4 +157,17 @@ pub(crate) struct Switches {
     pub first_watch_site: u32,
     pub watches: HashMap<usize, Watched>,
     pub site_count: usize,
+}
+
+impl Switches {
+    /// Gives those of a build that holds no other mutants than these.
+    pub fn only(&self, mutants: &HashSet<usize>) -> Self {
+        let switches = self.by_mutant.iter().enumerate();
+        let kept = switches.map(|(mutant, switch)| switch.filter(|_| mutants.contains(&mutant)));
+        Self {
+            by_mutant: kept.collect(),
+            watches: self.watches.clone(),
+            ..*self
+        }
+    }
 }

@@ -314,6 +314,10 @@ impl Backend for CargoBackend<'_> {
         optimising::parts(bytes, &self.builds.context, &self.tests)
     }
 
+    fn optimise_only(&mut self, mutants: &HashSet<usize>) {
+        self.builds.optimised_mutants = Some(mutants.clone());
+    }
+
     fn optimise_all_but(&mut self, parts: &[OptimisingPart]) -> Result<()> {
         let all = self.builds.context.binaries().all.iter();
         let left = all.filter(|it| parts.iter().any(|part| part.name == it.target.flag()));

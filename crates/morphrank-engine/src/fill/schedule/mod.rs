@@ -12,7 +12,7 @@
 mod alone;
 mod shared;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
@@ -35,6 +35,8 @@ pub(crate) struct Scheduler<'a> {
     build: Build,
     /// It is set while anything may still be optimised.
     optimiser: Option<Optimiser>,
+    /// If it is set, the optimised build holds no other mutants.
+    optimised_mutants: Option<HashSet<usize>>,
     deadline: Option<Instant>,
     has_begun: AtomicBool,
     serial_turn: Mutex<()>,
@@ -52,6 +54,7 @@ impl<'a> Scheduler<'a> {
             plan,
             build: Build::Shared,
             optimiser: None,
+            optimised_mutants: None,
             deadline: plan
                 .options
                 .time_limit
@@ -73,6 +76,10 @@ impl<'a> Scheduler<'a> {
             }
             draws.iter_mut().try_for_each(Draw::drop_broken_columns)?;
             jobs = draws.iter_mut().map(|it| self.jobs(it)).collect();
+            if (self.optimised_mutants.as_ref()).is_some_and(|it| !it.is_superset(&switched(&jobs)))
+            {
+                self.stop_optimising(draws);
+            }
         }
         if jobs.iter().any(|it| !it.is_empty()) {
             log::info!("the time limit has passed, so no further row starts");
@@ -89,6 +96,11 @@ impl<'a> Scheduler<'a> {
         if let Some(optimiser) = &mut self.optimiser
             && optimiser.choose(self.plan, draws, jobs)
         {
+            // Declared relations explain each survivor in this build, whenever its row was filled.
+            let mut columns = draws.iter().flat_map(|it| &it.table.columns);
+            if self.build == Build::Shared && columns.all(|it| it.relation.subject().is_none()) {
+                backend.optimise_only(self.optimised_mutants.insert(switched(jobs)));
+            }
             self.build = optimiser.build(backend, self.plan, draws)?;
             match self.build {
                 Build::Optimised if optimiser.has_parts_left() => {}
@@ -324,6 +336,11 @@ impl<'a> Scheduler<'a> {
 /// Tells whether any job that needs no build of its own is at this stage.
 fn has(jobs: &[Vec<Job>], stage: Stage) -> bool {
     (jobs.iter().flatten()).any(|it| it.stage == stage && !it.is_alone())
+}
+
+fn switched(jobs: &[Vec<Job>]) -> HashSet<usize> {
+    let switched = jobs.iter().flatten().filter(|it| it.is_switched());
+    switched.map(|it| it.index).collect()
 }
 
 fn seeded_place(draw: &Draw<'_>, job: &Job) -> u64 {

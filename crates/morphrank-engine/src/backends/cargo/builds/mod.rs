@@ -2,6 +2,7 @@
 
 mod own;
 
+use std::collections::HashSet;
 use std::fs;
 use std::mem::replace;
 use std::sync::Arc;
@@ -31,6 +32,8 @@ pub(super) struct Builds<'a> {
     kept: Option<Binaries>,
     /// The optimised build leaves these binaries as the shared build has made them.
     unoptimised: Vec<Target>,
+    /// If it is set, the optimised build holds no other mutants.
+    pub optimised_mutants: Option<HashSet<usize>>,
 }
 
 impl<'a> Builds<'a> {
@@ -42,6 +45,7 @@ impl<'a> Builds<'a> {
             current: None,
             kept: None,
             unoptimised: Vec::new(),
+            optimised_mutants: None,
         }
     }
 
@@ -135,8 +139,9 @@ impl<'a> Builds<'a> {
         let Some(Switched { plan, bytes, .. }) = &self.switched else {
             return Ok(());
         };
-        let rendered = match source {
-            Source::Optimised => plan.render_inlined(),
+        let rendered = match (source, &self.optimised_mutants) {
+            (Source::Optimised, Some(mutants)) => plan.render_inlined_only(mutants),
+            (Source::Optimised, None) => plan.render_inlined(),
             _ => plan.render(),
         };
         // A second choice would drop these as optimised already, and slow down the cells that were timed with them.
@@ -152,6 +157,11 @@ impl<'a> Builds<'a> {
         let texts = Vec::from_iter(texts.map(|text| format!("{text}\n// {source:?}")));
         let texts = Vec::from_iter(texts.iter().map(String::as_str));
         if let Err(error) = self.context.build(purpose, &texts, source, LONGEST_BUILD)? {
+            // rustc has only ever accepted the switches all together.
+            if source == Source::Optimised && self.optimised_mutants.take().is_some() {
+                log::info!("the optimised build fails, so it is made with all the mutants");
+                return self.build_switched(wanted);
+            }
             let problem = "the switched source no longer builds (`--optimise never` may help)";
             return Err(error.unexpected(problem));
         }
@@ -160,9 +170,13 @@ impl<'a> Builds<'a> {
     }
 
     fn note_switched(&mut self, build: Build) {
+        let switches = |it: &Switched<'_>| match (build, &self.optimised_mutants) {
+            (Build::Optimised, Some(mutants)) => Arc::new(it.switches.only(mutants)),
+            _ => it.switches.clone(),
+        };
         self.context.use_binaries(Binaries {
             all: self.context.binaries().all.clone(),
-            switches: self.switched.as_ref().map(|it| it.switches.clone()),
+            switches: self.switched.as_ref().map(switches),
         });
         self.current = Some(build);
     }

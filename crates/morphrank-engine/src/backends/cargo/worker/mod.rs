@@ -158,6 +158,15 @@ impl<'c> Worker<'c> {
         };
         let binary = self.binaries.all.iter().find(|it| test.is_in(it));
         let binary = binary.ok_or_else(gone)?;
+        // The original would run in its place, and pass.
+        if let (Some(_), Some(mutant), None) = (
+            &self.binaries.switches,
+            request.mutant,
+            self.switch(request),
+        ) {
+            let name = &self.program.sources.mutations[mutant].mutant.name;
+            return Err(Error::Bug(format!("{name} is missing from a build")));
+        }
         if let Some(ending) = ending_without_running(binary) {
             let mut attempt = Attempt::new(ending);
             (attempt.times.wall, attempt.sharing) = (TIME_WITHOUT_RUNNING, test.sharing());
