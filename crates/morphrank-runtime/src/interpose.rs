@@ -266,8 +266,11 @@ unsafe fn with_shifted_stack(
     }
     pthread_attr_getstack(options, &mut low, &mut asked);
     let brings_its_stack = (low as usize).wrapping_add(asked) != 0;
-    if brings_its_stack || asked == 0 || asked as u64 == slot.controls().default_stack.load(Relaxed)
-    {
+    let is_default = asked == 0 || asked as u64 == slot.controls().default_stack.load(Relaxed);
+    if shift < 0 && (brings_its_stack || (!is_default && asked >> -shift < LEAST)) {
+        slot.controls().has_spare_stack.store(1, Relaxed);
+    }
+    if brings_its_stack || is_default {
         make_room(slot, slot.added_stack.load(Relaxed));
         return create();
     }

@@ -26,6 +26,8 @@ pub struct Request {
     /// The mutant changes nothing before this [checkpoint](Trace::checkpoints), so the run may start
     /// from there. With 0 it must start at the beginning.
     pub checkpoint: u8,
+    /// In the optimised build, the relation is to [run as in the shared one](super::Backend::can_stay_unoptimised).
+    pub is_unoptimised: bool,
 }
 
 impl Request {
@@ -40,6 +42,7 @@ impl Request {
             confinement: Confinement::Off,
             is_reference: false,
             checkpoint: 0,
+            is_unoptimised: false,
         }
     }
 }
@@ -110,6 +113,8 @@ pub struct Attempt {
     pub sharing: Sharing,
     /// The run failed in a way that a larger stack might prevent.
     pub may_have_overflowed: bool,
+    /// A thread got a larger stack than [`Limits::stack_shift`] asks for.
+    pub has_spare_stack: bool,
     /// A declared relation was running this case when it failed.
     pub failed_case: Option<FailedCase>,
 }
@@ -126,6 +131,7 @@ impl Attempt {
             trace: None,
             sharing: Sharing::Nothing,
             may_have_overflowed: false,
+            has_spare_stack: false,
             failed_case: None,
         }
     }

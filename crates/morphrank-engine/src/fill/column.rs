@@ -30,7 +30,7 @@ pub(crate) struct Column {
     pub cases: Cases,
     /// Says why the relation was given up during the run.
     pub broken: OnceLock<String>,
-    /// It is set if mutants run in the optimised build.
+    /// It is set once an optimised build has been made for it.
     pub optimised: Option<Optimised>,
     /// This is a hash of everything that the unmutated run depends on. It is 0 when reuse is off.
     pub key: u64,
@@ -53,11 +53,13 @@ impl Needs {
     }
 }
 
-/// Tells how a relation runs unmutated in the optimised build.
-#[derive(Clone, Copy)]
-pub(crate) struct Optimised {
-    pub times: Times,
-    pub stack_shift: i32,
+/// Tells how a relation's cells run beside an optimised build.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Optimised {
+    /// They run in it, on small stacks. The original takes these times there.
+    Within(Times),
+    /// It cannot have small stacks, and a larger one would hide an overflow, so they stay unoptimised.
+    LeftOut,
 }
 
 impl Column {
@@ -100,7 +102,18 @@ impl Column {
     }
 
     pub fn times(&self) -> Times {
-        self.optimised.map_or(self.unmutated.times, |it| it.times)
+        match self.optimised {
+            Some(Optimised::Within(times)) => times,
+            _ => self.unmutated.times,
+        }
+    }
+
+    pub fn runs_optimised(&self) -> bool {
+        matches!(self.optimised, Some(Optimised::Within(_)))
+    }
+
+    pub fn is_left_out(&self) -> bool {
+        self.optimised == Some(Optimised::LeftOut)
     }
 
     pub fn runs_serially(&self) -> bool {
@@ -119,8 +132,12 @@ impl Column {
 
     /// Asks for the original, as the baseline found that it must be run.
     pub fn unmutated_request(&self, settings: &CellSettings) -> Request {
-        self.needs
-            .applied_to(Request::unmutated(settings, self.seed))
+        Request {
+            is_unoptimised: self.is_left_out(),
+            ..self
+                .needs
+                .applied_to(Request::unmutated(settings, self.seed))
+        }
     }
 
     pub fn run(&self, worker: &mut dyn Worker, request: &Request) -> Result<Attempt> {

@@ -10,7 +10,7 @@ use crate::config::options::CellSettings;
 
 /// Raise this whenever the verdict rule or these limits make something else of an ending. It is part
 /// of the reuse key, so no cell that older rules decided is reused.
-pub(super) const RULES_VERSION: u32 = 3;
+pub(super) const RULES_VERSION: u32 = 4;
 
 /// This is F of the manual: about what a plain debug build does in 0.2 s.
 pub(super) const FUEL_FLOOR: u64 = 40_000_000;
@@ -28,6 +28,8 @@ pub(super) const FUEL_PATIENCE: u64 = 10;
 pub(super) const TIME_PATIENCE: u32 = 4;
 /// Switches are taken to make no stack frame more than two to this power times as large.
 pub(super) const LARGE_STACK_SHIFT: i32 = 5;
+/// An optimised stack frame is taken to be no less than two to this power times a plain one.
+pub(super) const SMALL_STACK_SHIFT: i32 = -4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Effort {
@@ -98,9 +100,10 @@ pub(super) fn request(
             },
             fuel_per_restart: whole.map(|it| it / u64::from(FUEL_PARTS)),
             usual_fuel: Some(PROOF_FUEL_FLOOR + 2 * column.unmutated.fuel),
-            stack_shift: column
-                .optimised
-                .map_or(column.needs.stack_shift, |it| it.stack_shift),
+            stack_shift: match column.runs_optimised() {
+                true => SMALL_STACK_SHIFT,
+                false => column.needs.stack_shift,
+            },
             ..clock
         },
     };

@@ -6,11 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::column::{Column, Optimised};
 use super::draw::Draw;
-use super::limits::{FUEL_FLOOR, FUEL_PATIENCE, full_fuel};
+use super::limits::{FUEL_FLOOR, FUEL_PATIENCE, SMALL_STACK_SHIFT, full_fuel};
 use super::plan::RunPlan;
 use super::table::{Job, Stage};
 use crate::Result;
-use crate::backend::{Backend, Build, OptimisingPart, Placement, Worker};
+use crate::backend::{Backend, Build, OptimisingPart, Placement, Request, Worker};
 use crate::config::options::{Optimise, Options};
 use crate::process::share_out;
 
@@ -18,8 +18,6 @@ use crate::process::share_out;
 const SAVED_SHARE: f64 = 0.4;
 /// A time limit is turned into fuel at this rate, which is about that of an unoptimised build.
 const FUEL_PER_SECOND: f64 = 3e7;
-/// An optimised stack frame is taken to be no less than two to this power times a plain one.
-const SMALL_STACK_SHIFT: i32 = -4;
 
 /// Knows what is still to be optimised.
 pub(super) struct Optimiser {
@@ -115,21 +113,34 @@ impl Optimiser {
         }
         backend.optimise_all_but(&self.left)?;
         let left = HashSet::<&usize>::from_iter(self.left.iter().flat_map(|it| &it.relations));
-        let workers = &mut backend.workers(Build::Optimised)?;
         let columns = draws.iter_mut().flat_map(|it| &mut it.table.columns);
         let columns =
             Vec::from_iter(columns.filter(|it| {
                 !it.is_idle && it.optimised.is_none() && !left.contains(&it.relation.id)
             }));
-        let runs = share_out(workers, &columns, |worker, column| {
-            run_on_least_stack(&mut **worker, column, plan)
-        })?;
-        if let Some(at) = runs.iter().position(Option::is_none) {
-            let label = columns[at].relation.label();
-            log::info!("the optimised build is dropped, because {label} fails in it");
-            return Ok(Build::Shared);
-        }
+        let runs = share_out(
+            &mut backend.workers(Build::Optimised)?,
+            &columns,
+            |worker, column| try_optimised(&mut **worker, column, plan),
+        )?;
         for (column, run) in columns.into_iter().zip(runs) {
+            let label = column.relation.label();
+            match run {
+                None => {
+                    log::info!("the optimised build is dropped, because {label} fails in it");
+                    return Ok(Build::Shared);
+                }
+                Some(Optimised::LeftOut) if !backend.can_stay_unoptimised(column.relation.id) => {
+                    log::info!(
+                        "the optimised build is dropped, because it could hide an overflow in {label}"
+                    );
+                    return Ok(Build::Shared);
+                }
+                Some(Optimised::LeftOut) => {
+                    log::info!("{label} stays unoptimised, for the size of its stack")
+                }
+                Some(Optimised::Within(_)) => {}
+            }
             column.optimised = run;
         }
         Ok(Build::Optimised)
@@ -195,21 +206,23 @@ fn fuel_ahead<'c>(
 }
 
 /// Optimised frames are smaller, so a stack of the plain size would hide an overflow of the plain edit.
-fn run_on_least_stack(
+/// It gives `None` if the relation fails even on such a stack.
+fn try_optimised(
     worker: &mut dyn Worker,
     column: &Column,
     plan: RunPlan<'_>,
 ) -> Result<Option<Optimised>> {
-    let mut request = column.unmutated_request(&plan.options.cells);
-    for stack_shift in SMALL_STACK_SHIFT..=column.needs.stack_shift {
-        request.limits.stack_shift = stack_shift;
-        let attempt = column.run(worker, &request)?;
-        if attempt.passed() {
-            return Ok(Some(Optimised {
-                times: attempt.times,
-                stack_shift,
-            }));
-        }
+    let usual = column.unmutated_request(&plan.options.cells);
+    let mut small = usual;
+    small.limits.stack_shift = SMALL_STACK_SHIFT;
+    let attempt = column.run(worker, &small)?;
+    if attempt.passed() && !attempt.has_spare_stack {
+        return Ok(Some(Optimised::Within(attempt.times)));
     }
-    Ok(None)
+    let unoptimised = Request {
+        is_unoptimised: true,
+        ..usual
+    };
+    let passes = column.run(worker, &usual)?.passed() && column.run(worker, &unoptimised)?.passed();
+    Ok(passes.then_some(Optimised::LeftOut))
 }

@@ -40,6 +40,58 @@ fn a_deep_drop_overflows_under_each_optimise_and_without_fork() {
     }
 }
 
+/// Each test's drop overflows as a plain edit, and would fit an optimised frame into the same stack.
+const ODD_STACKS: &str = "
+    #[cfg(test)]
+    fn on_stack(kib: usize, run: fn()) {
+        std::thread::Builder::new().stack_size(kib << 10).spawn(run).unwrap().join().unwrap()
+    }
+    #[test] fn stack_below_the_least() { on_stack(16, || fill(550)) }
+    #[test] fn stack_like_the_small_default() { on_stack(128, || fill(3_000)) }
+    #[inline(never)]
+    #[cfg(test)]
+    fn use_most_of_the_stack() { std::hint::black_box(&mut [0u8; 1 << 20]); }
+    #[test] fn stack_with_a_large_frame() { use_most_of_the_stack(); fill(50_000) }";
+
+fn assert_same_overflows(fixture: &Fixture, cells: &str, logged: &str) {
+    let results = fixture.run(&[
+        "--function=drop",
+        "--operators=fn-value",
+        "--relation=stack_",
+        "--optimise=always",
+        "--verify=1",
+    ]);
+    let id = &results.run.rows[0].mutant.id;
+    assert_contains(&results.matrix_csv, &format!("{id},{cells}\n"));
+    assert_contains(&fixture.read("../run/run.log"), logged);
+}
+
+#[test]
+fn a_test_that_cannot_have_a_small_stack_stays_unoptimised() {
+    let fixture = Fixture::library(&format!("{LIST}{ODD_STACKS}"));
+    fixture.write("src/main.rs", "fn main() {}");
+    assert_same_overflows(&fixture, "1,1,1", "stays unoptimised, for the size");
+    assert!(!fixture.read("../run/run.log").contains("is dropped"));
+}
+
+#[test]
+fn the_optimised_build_is_dropped_if_such_a_test_may_start_a_program() {
+    let fixture = Fixture::library(LIST);
+    let program = "
+        #[inline(never)] fn use_half_the_stack() { std::hint::black_box(&mut [0u8; 4 << 20]); }
+        fn main() {
+            use_half_the_stack();
+            let mut list = fixture::List::default();
+            for _ in 0..200_000 { list.push() }
+        }";
+    fixture.write("src/main.rs", program);
+    let test = r#"#[test] fn stack_of_a_program() {
+        assert!(std::process::Command::new(env!("CARGO_BIN_EXE_fixture")).status().unwrap().success())
+    }"#;
+    fixture.write("tests/starts.rs", test);
+    assert_same_overflows(&fixture, "1", "could hide an overflow");
+}
+
 /// Its many switches make each frame several times as large as a plain one.
 const RECURSION: &str = "
     pub fn depth(n: u64) -> u64 {

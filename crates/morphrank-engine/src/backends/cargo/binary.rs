@@ -1,6 +1,7 @@
 //! Describes the test binaries that a build gives.
 
 use std::collections::{HashMap, HashSet};
+use std::fs;
 use std::sync::Arc;
 
 use morphrank_matrix::TestOrigin;
@@ -9,6 +10,7 @@ use morphrank_mutate::{Switch, Watched};
 use super::compiler::recorder::Launch;
 use super::workspace::is_library;
 use crate::backend::Ending;
+use crate::process::force_remove;
 
 /// Names one of cargo's targets.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -122,6 +124,18 @@ pub(crate) enum Doctest {
 }
 
 impl TestBinary {
+    /// Gives it under another name, which later builds leave alone, if the file system has links.
+    pub fn linked(&self, prefix: &str) -> Option<Self> {
+        // Each build empties the doctests' folder.
+        (self.target.kind != TargetKind::Doc).then_some(())?;
+        let (mut kept, path) = (self.clone(), &self.launch.binary);
+        kept.launch.binary =
+            path.with_file_name(format!("{prefix}-{}", path.file_name()?.display()));
+        force_remove(&kept.launch.binary).ok()?;
+        fs::hard_link(path, &kept.launch.binary).ok()?;
+        Some(kept)
+    }
+
     /// Tells whether the clock stopped the build while this was being compiled, or before its turn.
     fn is_unfinished(&self) -> bool {
         match &self.kind {
@@ -140,6 +154,8 @@ pub(crate) struct Binaries {
     pub all: Vec<TestBinary>,
     /// A plain build has none.
     pub switches: Option<Arc<Switches>>,
+    /// Beside an optimised build, these binaries of the shared one can still run.
+    pub unoptimised: Vec<TestBinary>,
 }
 
 impl Binaries {

@@ -162,7 +162,7 @@ impl<'a> RunContext<'a> {
         let built = self.cargo.build(source, limit)?;
         Ok(built.map(|all| Binaries {
             all,
-            switches: None,
+            ..Binaries::default()
         }))
     }
 

@@ -186,7 +186,7 @@ impl<'a> Scheduler<'a> {
     /// that overflow it, and costs only as much as the plain build of one mutant.
     fn leave_optimised(&mut self, draws: &mut [Draw<'_>], jobs: &mut [Vec<Job>]) -> bool {
         let overflowed = draws.iter().zip(jobs).flat_map(|(draw, jobs)| {
-            let is_optimised = |it: &u32| draw.table.columns[*it as usize].optimised.is_some();
+            let is_optimised = |it: &u32| draw.table.columns[*it as usize].runs_optimised();
             (jobs.iter_mut())
                 .filter(move |it| it.stage == Stage::Plain && it.missing().iter().any(is_optimised))
         });

@@ -203,7 +203,10 @@ impl<'a> RowFiller<'a> {
     fn shared_subject(&self, number: u32) -> Option<&'a str> {
         let (job, column) = (self.runner.job, &self.columns[number as usize]);
         let must_run = !column.sees_no_difference(self.runner.watch());
-        let may_share = must_run && !column.cases.is_stateful && !column.shares_state();
+        let may_share = must_run
+            && !column.cases.is_stateful
+            && !column.shares_state()
+            && !column.is_left_out();
         let is_quick = job.is_switched() && job.stage == Stage::First;
         column.relation.subject().filter(|_| may_share && is_quick)
     }

@@ -42,7 +42,11 @@ impl CargoBackend<'_> {
             site_count: probes.len(),
         }));
         let all = context.binaries().all.clone();
-        context.use_binaries(Binaries { all, switches });
+        context.use_binaries(Binaries {
+            all,
+            switches,
+            ..Binaries::default()
+        });
 
         progress.phase("measuring coverage", Some(tests.len()));
         let mut request = Request::unmutated(&context.options.cells, context.options.seed);

@@ -3,20 +3,18 @@
 mod own;
 
 use std::collections::HashSet;
-use std::fs;
 use std::mem::replace;
 use std::sync::Arc;
 use std::time::Duration;
 
 use morphrank_mutate::Plan;
 
-use super::binary::{Binaries, Target, TargetKind, TestBinary};
+use super::binary::{Binaries, Target, TestBinary};
 use super::context::RunContext;
 use super::driver::{LONGEST_BUILD, Source};
 use super::switched::{self, Switched};
 use super::{optimising, small_dependencies};
 use crate::backend::{Build, Built};
-use crate::process::force_remove;
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -30,6 +28,8 @@ pub(super) struct Builds<'a> {
     current: Option<Build>,
     /// Holds the switched binaries, under names that later builds leave alone.
     kept: Option<Binaries>,
+    /// Holds in the same way those of the shared build that can run beside the optimised one.
+    shared: Vec<TestBinary>,
     /// The optimised build leaves these binaries as the shared build has made them.
     unoptimised: Vec<Target>,
     /// If it is set, the optimised build holds no other mutants.
@@ -44,6 +44,7 @@ impl<'a> Builds<'a> {
             compile_time: Duration::ZERO,
             current: None,
             kept: None,
+            shared: Vec::new(),
             unoptimised: Vec::new(),
             optimised_mutants: None,
         }
@@ -114,20 +115,23 @@ impl<'a> Builds<'a> {
         } else if !are_in_place {
             self.build_switched(Build::Shared)?;
         }
-        let mut binaries = self.context.binaries().clone();
+        let mut all = self.context.binaries().all.clone();
         let batches = optimising::batches_without(&self.context, &self.unoptimised);
         let batches = batches.ok_or_else(|| Error::Bug("no binary can be left out".to_owned()))?;
         let whole = replace(&mut self.context.cargo.batches, batches);
         let built = self.build_switched(wanted);
         self.context.cargo.batches = whole;
         built?;
-        for old in &mut binaries.all {
+        for old in &mut all {
             let mut new = self.context.binaries().all.iter();
             if let Some(new) = new.find(|it| it.target == old.target) {
                 old.clone_from(new);
             }
         }
-        self.context.use_binaries(binaries);
+        self.context.use_binaries(Binaries {
+            all,
+            ..self.context.binaries().clone()
+        });
         Ok(())
     }
 
@@ -170,35 +174,31 @@ impl<'a> Builds<'a> {
     }
 
     fn note_switched(&mut self, build: Build) {
-        let switches = |it: &Switched<'_>| match (build, &self.optimised_mutants) {
-            (Build::Optimised, Some(mutants)) => Arc::new(it.switches.only(mutants)),
-            _ => it.switches.clone(),
-        };
+        let all = self.context.binaries().all.clone();
+        let mut switches = self.switched.as_ref().map(|it| it.switches.clone());
+        if build != Build::Optimised {
+            let apart =
+                (all.iter()).filter(|it| optimising::runs_no_other_file(self.context.program, it));
+            self.shared = apart.filter_map(|it| it.linked("shared")).collect();
+        } else if let Some(mutants) = &self.optimised_mutants {
+            switches = switches.map(|it| Arc::new(it.only(mutants)));
+        }
         self.context.use_binaries(Binaries {
-            all: self.context.binaries().all.clone(),
-            switches: self.switched.as_ref().map(switches),
+            all,
+            switches,
+            unoptimised: self.shared.clone(),
         });
-        self.current = Some(build);
+        (self.current, self.kept) = (Some(build), None);
     }
 
     /// Keeps the switched binaries, if they are still there and the file system has links.
     fn begin_plain_build(&mut self) {
-        let link = |binary: &TestBinary| {
-            // Each build empties the doctests' folder.
-            (binary.target.kind != TargetKind::Doc).then_some(())?;
-            let (mut kept, path) = (binary.clone(), &binary.launch.binary);
-            kept.launch.binary =
-                path.with_file_name(format!("kept-{}", path.file_name()?.display()));
-            force_remove(&kept.launch.binary).ok()?;
-            fs::hard_link(path, &kept.launch.binary).ok()?;
-            Some(kept)
-        };
-        let Binaries { all, switches } = self.context.binaries();
-        if self.kept.is_none() && switches.is_some() {
-            let linked: Option<Vec<TestBinary>> = all.iter().map(link).collect();
-            self.kept = linked.map(|all| Binaries {
+        let binaries = self.context.binaries();
+        if self.kept.is_none() && binaries.switches.is_some() {
+            let linked = binaries.all.iter().map(|it| it.linked("kept"));
+            self.kept = linked.collect::<Option<_>>().map(|all| Binaries {
                 all,
-                switches: switches.clone(),
+                ..binaries.clone()
             });
         }
         self.current = None;

@@ -11,6 +11,8 @@ use crate::process::PRIVATE_FOLDERS;
 /// This is Rust's own default for the thread that libtest runs a test on.
 const THREAD_STACK_BYTES: u64 = 2 << 20;
 const MAIN_STACK_BYTES: u64 = 8 << 20;
+/// The runtime knows a shifted default by its size, so that must be one that no program asks for.
+const ODD_BYTES: u64 = 16;
 
 /// Holds the sizes of a cell's stacks.
 pub(super) struct Stacks {
@@ -33,7 +35,7 @@ impl Stacks {
         let plain = plain.unwrap_or(THREAD_STACK_BYTES);
         let shifted = |bytes: u64| (bytes as f64 * f64::from(shift).exp2()) as u64;
         Self {
-            thread: shifted(plain),
+            thread: shifted(plain).saturating_add(ODD_BYTES),
             added: shifted(plain).saturating_sub(plain),
             main: if shift == 0 {
                 0

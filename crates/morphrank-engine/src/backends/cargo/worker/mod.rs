@@ -156,8 +156,9 @@ impl<'c> Worker<'c> {
                 test.name
             ))
         };
-        let binary = self.binaries.all.iter().find(|it| test.is_in(it));
-        let binary = binary.ok_or_else(gone)?;
+        let unoptimised = (self.binaries.unoptimised.iter()).filter(|_| request.is_unoptimised);
+        let mut binaries = unoptimised.chain(&self.binaries.all);
+        let binary = binaries.find(|it| test.is_in(it)).ok_or_else(gone)?;
         // The original would run in its place, and pass.
         if let (Some(_), Some(mutant), None) = (
             &self.binaries.switches,
@@ -254,6 +255,7 @@ impl<'c> Worker<'c> {
         Ok(Attempt {
             may_have_overflowed: has_crashed
                 && matches!(ending, Ending::Failed(cause, _) if cause != Cause::Memory),
+            has_spare_stack: controls.has_spare_stack.load(Relaxed) != 0,
             fuel: slot.fuel.load(Relaxed),
             times: Times {
                 cpu: Duration::from_micros(slot.cpu_micros.load(Relaxed)),
@@ -345,6 +347,7 @@ impl<'c> Worker<'c> {
         controls.values.store(0, Relaxed);
         controls.values_of_cases.store(0, Relaxed);
         controls.aborts.store(0, Relaxed);
+        controls.has_spare_stack.store(0, Relaxed);
         controls.own_port_count.store(0, Relaxed);
         slot.fuel_limit.store(limits.fuel.unwrap_or(0), Relaxed);
         slot.cpu_micros_limit
