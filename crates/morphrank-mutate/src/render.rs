@@ -239,10 +239,11 @@ impl Renderer<'_> {
     }
 
     fn entry(&mut self, function: usize, outline: &Function) {
-        let mut before = Labelled::new(format!(
-            "match {}::enter({function}, &mut 0) {{ ",
-            self.runtime
-        ));
+        let call = match self.runtime {
+            RUNTIME_CRATE => format!("enter({function}, &mut 0)"),
+            _ => format!("enter_padded::<{}>({function})", padding(outline)),
+        };
+        let mut before = Labelled::new(format!("match {}::{call} {{ ", self.runtime));
         let side = |name: &str| match outline.wrapper {
             Some(Wrapper::Result) => {
                 format!("{RUNTIME_CRATE}::inside::result({RUNTIME_CRATE}::Either::{name}, ")
@@ -413,6 +414,17 @@ impl Renderer<'_> {
     }
 }
 
+/// A plain frame grows with the function's text, and an optimised one hardly does. With these bytes it
+/// stays above a sixteenth of the plain one, so that deep recursion overflows in both.
+fn padding(function: &Function) -> usize {
+    const TEXT_PER_BYTE: usize = 8;
+    const MOST: usize = 1024;
+    // Each size is one more instance for rustc to make.
+    (function.body.len() / TEXT_PER_BYTE)
+        .next_power_of_two()
+        .min(MOST)
+}
+
 /// A block at the start of a match arm would end the arm. Other arms go bare: for each needless
 /// pair, rustc's `unused_parens` copies all of the file before it, even when the lint is allowed.
 fn arm_brackets(expression: &str) -> (&'static str, &'static str) {
@@ -459,7 +471,8 @@ mod tests {
         let rendered = Plan::new(&sources).render_inlined_only(&[wanted.unwrap()].into());
         let text: String = rendered.texts().collect();
         assert!(text.contains("0 => a + a, _ => a * a }"), "{text}");
-        let counts = ["::at(", "return", "::enter(", "::tick("].map(|it| text.matches(it).count());
+        let counts =
+            ["::at(", "return", "::enter_padded::", "::tick("].map(|it| text.matches(it).count());
         assert_eq!(counts, [1, 0, 2, 1], "{text}");
     }
 

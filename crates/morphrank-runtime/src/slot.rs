@@ -112,7 +112,7 @@ pub struct Controls {
     pub values_of_cases: AtomicU64,
     /// Counts the cell's processes that aborted, as Rust does when a stack overflows.
     pub aborts: AtomicU32,
-    /// A thread's stack could not be made as small as `stack_shift` asks.
+    /// A stack could not be made as small as `stack_shift` asks, or optimised code ran on a whole one.
     pub has_spare_stack: AtomicU32,
     /// The system refused to confine the cell, which therefore did not run.
     pub is_unconfinable: AtomicU32,

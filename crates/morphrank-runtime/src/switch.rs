@@ -57,6 +57,15 @@ pub mod inlined {
         at(function)
     }
 
+    /// Acts as [`enter`], and makes the caller's frame at least `BYTES` large, at no cost in time.
+    /// It is internal to morphrank.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn enter_padded<const BYTES: usize>(function: u32) -> u32 {
+        let mut frame = (0, core::mem::MaybeUninit::<[u8; BYTES]>::uninit());
+        enter(function, &mut frame.0)
+    }
+
     #[inline(always)]
     pub fn tick() {
         if let Some(slot) = slot() {
@@ -65,9 +74,13 @@ pub mod inlined {
     }
 }
 
+/// Only optimised code comes here, and each process does so at its first function.
 #[cold]
 #[inline(never)]
 fn note_and_check(slot: &Slot, function: u32, frame: &mut u8) {
+    if slot.controls().stack_shift.load(Relaxed) >= 0 {
+        slot.controls().has_spare_stack.store(1, Relaxed);
+    }
     note_reach(slot, function);
     if slot.fuel.load(Relaxed) > fuel::NEXT_CHECK.load(Relaxed) {
         fuel::check(slot, Some(frame));

@@ -26,7 +26,7 @@ pub struct Request {
     /// The mutant changes nothing before this [checkpoint](Trace::checkpoints), so the run may start
     /// from there. With 0 it must start at the beginning.
     pub checkpoint: u8,
-    /// In the optimised build, the relation is to [run as in the shared one](super::Backend::can_stay_unoptimised).
+    /// In the optimised build, the relation is to run as in the shared one, as far as it still can.
     pub is_unoptimised: bool,
 }
 
@@ -113,7 +113,7 @@ pub struct Attempt {
     pub sharing: Sharing,
     /// The run failed in a way that a larger stack might prevent.
     pub may_have_overflowed: bool,
-    /// A thread got a larger stack than [`Limits::stack_shift`] asks for.
+    /// Optimised code has run on a stack that was not made smaller in full, which can hide an overflow.
     pub has_spare_stack: bool,
     /// A declared relation was running this case when it failed.
     pub failed_case: Option<FailedCase>,

@@ -117,12 +117,6 @@ pub trait Backend {
         Ok(())
     }
 
-    /// Tells whether the workers of [`Build::Optimised`] can still run all of this relation's code as
-    /// those of [`Build::Shared`] do.
-    fn can_stay_unoptimised(&self, _relation: usize) -> bool {
-        false
-    }
-
     /// Says, for those mutants outside `reach` that it can, what kept the relations from them.
     fn obstacles(&self, _reach: &HashSet<u32>) -> HashMap<usize, String> {
         HashMap::new()

@@ -10,7 +10,7 @@ use super::limits::{FUEL_FLOOR, FUEL_PATIENCE, SMALL_STACK_SHIFT, full_fuel};
 use super::plan::RunPlan;
 use super::table::{Job, Stage};
 use crate::Result;
-use crate::backend::{Backend, Build, OptimisingPart, Placement, Request, Worker};
+use crate::backend::{Backend, Build, OptimisingPart, Placement, Recording, Request, Worker};
 use crate::config::options::{Optimise, Options};
 use crate::process::share_out;
 
@@ -126,22 +126,15 @@ impl Optimiser {
         for (column, run) in columns.into_iter().zip(runs) {
             let label = column.relation.label();
             match run {
-                None => {
-                    log::info!("the optimised build is dropped, because {label} fails in it");
+                Ok(run) => column.optimised = Some(run),
+                Err(reason) => {
+                    log::info!("the optimised build is dropped, because {label} {reason}");
                     return Ok(Build::Shared);
                 }
-                Some(Optimised::LeftOut) if !backend.can_stay_unoptimised(column.relation.id) => {
-                    log::info!(
-                        "the optimised build is dropped, because it could hide an overflow in {label}"
-                    );
-                    return Ok(Build::Shared);
-                }
-                Some(Optimised::LeftOut) => {
-                    log::info!("{label} stays unoptimised, for the size of its stack")
-                }
-                Some(Optimised::Within(_)) => {}
             }
-            column.optimised = run;
+            if column.is_left_out() {
+                log::info!("{label} stays unoptimised, for the size of its stack");
+            }
         }
         Ok(Build::Optimised)
     }
@@ -206,23 +199,29 @@ fn fuel_ahead<'c>(
 }
 
 /// Optimised frames are smaller, so a stack of the plain size would hide an overflow of the plain edit.
-/// It gives `None` if the relation fails even on such a stack.
+/// The inner error says why the relation rules the optimised build out.
 fn try_optimised(
     worker: &mut dyn Worker,
     column: &Column,
     plan: RunPlan<'_>,
-) -> Result<Option<Optimised>> {
-    let usual = column.unmutated_request(&plan.options.cells);
-    let mut small = usual;
+) -> Result<Result<Optimised, &'static str>> {
+    let mut small = column.unmutated_request(&plan.options.cells);
+    // With this, optimised code shows itself even in a library that shares the test's runtime.
+    let unoptimised = Request {
+        is_unoptimised: true,
+        recording: Recording::Functions,
+        ..small
+    };
     small.limits.stack_shift = SMALL_STACK_SHIFT;
     let attempt = column.run(worker, &small)?;
     if attempt.passed() && !attempt.has_spare_stack {
-        return Ok(Some(Optimised::Within(attempt.times)));
+        return Ok(Ok(Optimised::Within(attempt.times)));
+    } else if !attempt.passed() && !attempt.may_have_overflowed {
+        return Ok(Err("fails in it"));
     }
-    let unoptimised = Request {
-        is_unoptimised: true,
-        ..usual
-    };
-    let passes = column.run(worker, &usual)?.passed() && column.run(worker, &unoptimised)?.passed();
-    Ok(passes.then_some(Optimised::LeftOut))
+    let attempt = column.run(worker, &unoptimised)?;
+    Ok(match attempt.passed() && !attempt.has_spare_stack {
+        true => Ok(Optimised::LeftOut),
+        false => Err("can neither have a small stack in it, nor run without it"),
+    })
 }

@@ -75,7 +75,7 @@ fn a_test_that_cannot_have_a_small_stack_stays_unoptimised() {
 }
 
 #[test]
-fn the_optimised_build_is_dropped_if_such_a_test_may_start_a_program() {
+fn the_optimised_build_is_dropped_if_such_a_test_starts_a_program() {
     let fixture = Fixture::library(LIST);
     let program = "
         #[inline(never)] fn use_half_the_stack() { std::hint::black_box(&mut [0u8; 4 << 20]); }
@@ -86,10 +86,55 @@ fn the_optimised_build_is_dropped_if_such_a_test_may_start_a_program() {
         }";
     fixture.write("src/main.rs", program);
     let test = r#"#[test] fn stack_of_a_program() {
-        assert!(std::process::Command::new(env!("CARGO_BIN_EXE_fixture")).status().unwrap().success())
+        let program = std::env::current_exe().unwrap().parent().unwrap().with_file_name("fixture");
+        assert!(std::process::Command::new(program).status().unwrap().success())
     }"#;
-    fixture.write("tests/starts.rs", test);
-    assert_same_overflows(&fixture, "1", "could hide an overflow");
+    fixture.append("src/lib.rs", test);
+    fixture.write("tests/stack_that_has_cargo_build_the_program.rs", "");
+    assert_same_overflows(&fixture, "1", "nor run without it");
+}
+
+#[test]
+fn a_small_stack_that_only_a_mutant_asks_for_hides_no_overflow() {
+    let fixture = Fixture::library(&format!(
+        "{LIST}{ODD_STACKS} pub fn wanted() -> bool {{ false }}
+         #[test] fn deep_if_wanted() {{
+             let chain = || drop((0..550).fold(None, |next, _| Some(Box::new(Node {{ next }}))));
+             if wanted() {{ on_stack(16, chain) }}
+         }}"
+    ));
+    let flags = [
+        "--function=wanted",
+        "--operators=literal",
+        "--optimise=always",
+    ];
+    fixture.run(&flags).assert_verdicts(
+        "wanted",
+        &["replace false with true => killed: deep_if_wanted crash"],
+    );
+}
+
+#[test]
+fn a_long_function_whose_optimised_frame_is_tiny_overflows_all_the_same() {
+    let steps = String::from_iter((3..43).map(|it| format!("let a = (a ^ n) + (n & {it}) * 3;\n")));
+    let fixture = Fixture::library(&format!(
+        "pub fn down(n: u64, a: u64) -> u64 {{ if n == 0 {{ return a; }} {steps} down(n - 1, a & 255) ^ a }}
+         pub fn depth() -> u64 {{ 48 + 48 }}
+         #[test] fn deep() {{ std::hint::black_box(down(depth(), 1)); }}"
+    ));
+    let results = fixture.run(&[
+        "--function=depth",
+        "--operators=binary",
+        "--optimise=always",
+        "--verify=2",
+    ]);
+    results.assert_verdicts(
+        "depth",
+        &[
+            "replace + with - => survived",
+            "replace + with * => killed: deep crash",
+        ],
+    );
 }
 
 /// Its many switches make each frame several times as large as a plain one.

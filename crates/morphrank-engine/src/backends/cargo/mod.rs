@@ -324,11 +324,6 @@ impl Backend for CargoBackend<'_> {
         (self.builds).optimise_all_but(left.map(|it| it.target.clone()).collect())
     }
 
-    fn can_stay_unoptimised(&self, relation: usize) -> bool {
-        let mut binaries = self.builds.context.binaries().unoptimised.iter();
-        binaries.any(|it| self.tests[relation].is_in(it))
-    }
-
     fn obstacles(&self, reach: &HashSet<u32>) -> HashMap<usize, String> {
         let switched = self.builds.switched.as_ref();
         switched.map_or(HashMap::new(), |it| {

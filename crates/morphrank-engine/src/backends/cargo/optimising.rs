@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::binary::{Target, TargetKind, TestBinary};
 use super::context::RunContext;
 use super::library;
-use super::program::Program;
 use super::program::batches::Batch;
 use super::program::wanted::WantedBinaries;
 use super::test::Test;
@@ -32,7 +31,8 @@ pub(super) fn parts(bytes: u64, context: &RunContext<'_>, tests: &[Test]) -> Vec
     let (program, all) = (context.program, &context.binaries().all);
     // A test that is left out would start or load these as they are optimised, with frames that
     // are too small for its stack.
-    let has_programs = targets(program).any(is_started_or_loaded);
+    let mut targets = program.metadata.packages.iter().flat_map(|it| &it.targets);
+    let has_programs = targets.any(|it| it.is_bin() || it.is_dylib() || it.is_cdylib());
     // One call of cargo may also build the binaries of another.
     let has_one_call = context.cargo.batches.len() == 1 && !program.doctests;
     if has_programs || !has_one_call || program.harness.is_some() {
@@ -58,25 +58,6 @@ pub(super) fn parts(bytes: u64, context: &RunContext<'_>, tests: &[Test]) -> Vec
         })
     };
     by_flag.into_iter().filter_map(part).collect()
-}
-
-/// Tells whether the binary has all the workspace's code that it runs. cargo builds programs for
-/// the other kinds of test, but not for unit tests.
-pub(super) fn runs_no_other_file(program: &Program, binary: &TestBinary) -> bool {
-    match binary.target.kind {
-        TargetKind::Lib | TargetKind::ProcMacro | TargetKind::Bin => {
-            !targets(program).any(|it| it.is_dylib())
-        }
-        _ => !targets(program).any(is_started_or_loaded),
-    }
-}
-
-fn targets(program: &Program) -> impl Iterator<Item = &cargo_metadata::Target> {
-    program.metadata.packages.iter().flat_map(|it| &it.targets)
-}
-
-fn is_started_or_loaded(target: &cargo_metadata::Target) -> bool {
-    target.is_bin() || target.is_dylib() || target.is_cdylib()
 }
 
 /// Gives the calls of cargo that build the context's binaries but for those `left`, if there are such.

@@ -15,7 +15,7 @@ use crate::{Error, Result};
 /// Each further lane starts with a whole build of the workspace, which this many rows repay.
 const ROWS_FOR_A_LANE: usize = 2;
 
-fn counts_fuel(jobs: &[(usize, Job)]) -> bool {
+pub(super) fn counts_fuel(jobs: &[(usize, Job)]) -> bool {
     jobs.iter().all(|it| it.1.counts_fuel())
 }
 
@@ -39,8 +39,9 @@ impl Scheduler<'_> {
             true => 1,
             false => (mutants.len() / ROWS_FOR_A_LANE).clamp(1, self.plan.options.jobs.max(1)),
         };
-        // Here a check may cost a build, as a row does.
-        for lot in mutants.chunks(CHECK_RATIO as usize * lanes) {
+        // Here a check may cost a build, as a row does. A short last lot would leave lanes idle.
+        let lots = (mutants.len() / (CHECK_RATIO as usize * lanes)).max(1);
+        for lot in mutants.chunks(mutants.len().div_ceil(lots)) {
             let mut batches: Vec<Batch<'_>> = draws.iter().map(|_| Batch::new()).collect();
             let mut add = |backend: &mut dyn Backend, (number, mut row): (usize, _)| {
                 let columns = &draws[number].table.columns;

@@ -147,7 +147,10 @@ impl<'a> Scheduler<'a> {
             self.run_shared(backend, draws, &mut jobs, Stage::Slow)?;
         }
         set_aside(&mut jobs);
-        self.run_alone(backend, draws, alone.into_values().collect())
+        // The compiler redoes least between two builds of one kind.
+        let mut alone = Vec::from_iter(alone.into_values());
+        alone.sort_by_key(|it| alone::counts_fuel(it));
+        self.run_alone(backend, draws, alone)
     }
 
     /// Runs this stage's jobs that need no build of their own, and leaves those that are not finished.

@@ -21,7 +21,7 @@ pub(super) enum Decision {
     Ended(Box<Attempt>),
     /// It burnt all that a quick try gives.
     NeedsFuel,
-    /// It overflowed a stack of the plain size, but not a much larger one.
+    /// It overflowed a stack of the plain size, but not a much larger one, or its stack may have hidden that.
     NeedsPlainBuild,
 }
 
@@ -100,6 +100,8 @@ impl CellRunner<'_> {
             ) {
                 return Ok(Decision::NeedsPlainBuild);
             }
+        } else if attempt.has_spare_stack {
+            return Ok(Decision::NeedsPlainBuild);
         } else if attempt.ending == Ending::OutOfFuel && effort.is_a_try() {
             if effort == Effort::Quick {
                 column.note_overrun(&attempt);

@@ -9,7 +9,7 @@
 //! 3. If a mutant's only kills are unproved hangs, they get more patience, in the order of the
 //!    columns. If they all end then, those endings count. If one does not, they all stay hangs.
 //! 4. A stack that overflows with switches is a kill only if a much larger one fails too. Otherwise
-//!    a plain build decides that cell.
+//!    a plain build decides that cell. Optimised code decides a cell only on a much smaller stack.
 //! 5. A failure is an error, not a kill, if the relation shares state and the original then fails too.
 //! 6. Where the backend cannot fix a relation's randomness, a kill that does not repeat puts the
 //!    relation to the test.
@@ -233,7 +233,7 @@ impl<'a> RowFiller<'a> {
                     decisions.insert(number, Decision::NeedsFuel)
                 }
                 Ending::OutOfFuel | Ending::OutOfTime => None,
-                _ if attempt.may_have_overflowed => None,
+                _ if attempt.may_have_overflowed || attempt.has_spare_stack => None,
                 _ => decisions.insert(number, Decision::Ended(Box::new(attempt))),
             };
         }

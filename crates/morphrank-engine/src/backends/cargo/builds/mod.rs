@@ -28,10 +28,10 @@ pub(super) struct Builds<'a> {
     current: Option<Build>,
     /// Holds the switched binaries, under names that later builds leave alone.
     kept: Option<Binaries>,
-    /// Holds in the same way those of the shared build that can run beside the optimised one.
-    shared: Vec<TestBinary>,
+    /// Holds those of the shared build in the same way, so that they can run beside the optimised one.
+    unoptimised: Vec<TestBinary>,
     /// The optimised build leaves these binaries as the shared build has made them.
-    unoptimised: Vec<Target>,
+    skipped: Vec<Target>,
     /// If it is set, the optimised build holds no other mutants.
     pub optimised_mutants: Option<HashSet<usize>>,
 }
@@ -44,8 +44,8 @@ impl<'a> Builds<'a> {
             compile_time: Duration::ZERO,
             current: None,
             kept: None,
-            shared: Vec::new(),
             unoptimised: Vec::new(),
+            skipped: Vec::new(),
             optimised_mutants: None,
         }
     }
@@ -103,20 +103,20 @@ impl<'a> Builds<'a> {
     }
 
     pub fn optimise_all_but(&mut self, targets: Vec<Target>) -> Result<()> {
-        self.unoptimised = targets;
+        self.skipped = targets;
         self.rebuild_switched(Build::Optimised)
     }
 
     /// The binaries that are never optimised stay where they are, unless a plain build has replaced them.
     fn rebuild_switched(&mut self, wanted: Build) -> Result<()> {
         let are_in_place = matches!(self.current, Some(Build::Shared | Build::Optimised));
-        if self.unoptimised.is_empty() || !(are_in_place || wanted == Build::Optimised) {
+        if self.skipped.is_empty() || !(are_in_place || wanted == Build::Optimised) {
             return self.build_switched(wanted);
         } else if !are_in_place {
             self.build_switched(Build::Shared)?;
         }
         let mut all = self.context.binaries().all.clone();
-        let batches = optimising::batches_without(&self.context, &self.unoptimised);
+        let batches = optimising::batches_without(&self.context, &self.skipped);
         let batches = batches.ok_or_else(|| Error::Bug("no binary can be left out".to_owned()))?;
         let whole = replace(&mut self.context.cargo.batches, batches);
         let built = self.build_switched(wanted);
@@ -177,16 +177,17 @@ impl<'a> Builds<'a> {
         let all = self.context.binaries().all.clone();
         let mut switches = self.switched.as_ref().map(|it| it.switches.clone());
         if build != Build::Optimised {
-            let apart =
-                (all.iter()).filter(|it| optimising::runs_no_other_file(self.context.program, it));
-            self.shared = apart.filter_map(|it| it.linked("shared")).collect();
+            self.unoptimised = all
+                .iter()
+                .filter_map(|it| it.linked("unoptimised"))
+                .collect();
         } else if let Some(mutants) = &self.optimised_mutants {
             switches = switches.map(|it| Arc::new(it.only(mutants)));
         }
         self.context.use_binaries(Binaries {
             all,
             switches,
-            unoptimised: self.shared.clone(),
+            unoptimised: self.unoptimised.clone(),
         });
         (self.current, self.kept) = (Some(build), None);
     }
