@@ -205,20 +205,21 @@ fn try_optimised(
     column: &Column,
     plan: RunPlan<'_>,
 ) -> Result<Result<Optimised, &'static str>> {
-    let mut small = column.unmutated_request(&plan.options.cells);
-    // With this, optimised code shows itself even in a library that shares the test's runtime.
-    let unoptimised = Request {
-        is_unoptimised: true,
-        recording: Recording::Functions,
-        ..small
-    };
+    let usual = column.unmutated_request(&plan.options.cells);
+    let mut small = usual;
     small.limits.stack_shift = SMALL_STACK_SHIFT;
     let attempt = column.run(worker, &small)?;
     if attempt.passed() && !attempt.has_spare_stack {
         return Ok(Ok(Optimised::Within(attempt.times)));
-    } else if !attempt.passed() && !attempt.may_have_overflowed {
+    } else if !attempt.passed() && !column.run(worker, &usual)?.passed() {
         return Ok(Err("fails in it"));
     }
+    // Recording makes optimised code show itself even in a library that shares the test's runtime.
+    let unoptimised = Request {
+        is_unoptimised: true,
+        recording: Recording::Functions,
+        ..usual
+    };
     let attempt = column.run(worker, &unoptimised)?;
     Ok(match attempt.passed() && !attempt.has_spare_stack {
         true => Ok(Optimised::LeftOut),
