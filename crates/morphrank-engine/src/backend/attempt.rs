@@ -73,6 +73,9 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// Switches are taken to make no stack frame more than two to this power times as large.
+    pub(crate) const LARGE_STACK_SHIFT: i32 = 5;
+
     pub(crate) fn of_time(cpu: Duration, wall: Duration) -> Self {
         Self {
             fuel: None,

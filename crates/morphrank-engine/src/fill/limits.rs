@@ -26,8 +26,6 @@ const SORTING_MULTIPLE: u64 = 4;
 /// [`TIME_PATIENCE`] times the time.
 pub(super) const FUEL_PATIENCE: u64 = 10;
 pub(super) const TIME_PATIENCE: u32 = 4;
-/// Switches are taken to make no stack frame more than two to this power times as large.
-pub(super) const LARGE_STACK_SHIFT: i32 = 5;
 /// An optimised stack frame is taken to be no less than two to this power times a plain one.
 pub(super) const SMALL_STACK_SHIFT: i32 = -4;
 

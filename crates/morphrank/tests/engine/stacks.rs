@@ -1,6 +1,7 @@
 //! A stack overflows in a cell if, and only if, it does in the plain edit.
 
 use crate::support::{Fixture, assert_contains};
+use crate::survivors::named;
 
 const LIST: &str = "
     struct Node { next: Option<Box<Node>> }
@@ -156,6 +157,79 @@ fn frames_that_switches_enlarge_kill_nothing() {
     assert_eq!(results.run.excluded, []);
     results.assert_verdicts("wanted", &["replace false with true => survived"]);
     assert_contains(&fixture.read("../run/run.log"), "so a plain build decides");
+}
+
+const SUBJECT: &str = r#"
+    [[subject]]
+    name = "answer"
+    input = "0..9u64"
+    call = "fixture::answer(x)"
+
+    [[relation]]
+    name = "runs"
+    subject = "answer"
+    holds = "{ let _ = y; true }"
+"#;
+
+#[test]
+fn frames_that_switches_enlarge_are_no_witness() {
+    let fixture = Fixture::library(&format!(
+        "{RECURSION} pub fn answer(n: u64) -> u64 {{ if wanted() {{ depth(20_000); }} n }}"
+    ));
+    fixture.write("morphrank.toml", SUBJECT);
+    for optimise in ["--optimise=never", "--optimise=always"] {
+        fixture.run(&["--operators=binary,literal", "--fresh", optimise]);
+        for flags in [&["../run"][..], &["../run", "--search=1s"]] {
+            let survivors = fixture.survivors(flags);
+            let survivor = named(&survivors, "with true in wanted");
+            assert_eq!(survivor["diagnosis"], "value_differs", "{survivor}");
+        }
+    }
+}
+
+#[test]
+fn a_search_still_finds_an_overflow_that_no_stack_prevents() {
+    let fixture = Fixture::library(
+        "pub fn answer(n: u64) -> u64 { let is_wanted = false; if is_wanted && is_rare(n) { !answer(n) } else { n } }
+         fn is_rare(n: u64) -> bool { n == 777 }",
+    );
+    let config = format!("cases = 8\n{}", SUBJECT.replace("0..9", "0..999"));
+    fixture.write("morphrank.toml", config);
+    fixture.run(&["--function=answer", "--operators=literal"]);
+    let survivors = fixture.survivors(&["../run", "--search=1m"]);
+    assert_eq!(survivors[0]["diagnosis"], "needs_input");
+    assert_eq!(survivors[0]["witness"]["mutant"], "a crash");
+}
+
+#[test]
+fn outputs_are_compared_on_the_stack_that_any_of_the_relations_needs() {
+    let fixture = Fixture::library(
+        "pub fn answer(n: u64) -> u64 { if wanted() && n > 99 { n * 2 } else { deep_if_far(n) } }
+         fn wanted() -> bool { false }
+         fn deep_if_far(n: u64) -> u64 { if n > 99 { use_most_of_the_stack() } n }
+         #[inline(never)]
+         fn use_most_of_the_stack() { std::hint::black_box(&mut [0u8; 1 << 20]); }",
+    );
+    let relations = r#"
+        [[relation]]
+        name = "costly"
+        subject = "answer"
+        holds = "(0..50).all(|_| fixture::answer(x) == y)"
+
+        [[relation]]
+        name = "far"
+        subject = "answer"
+        follow_up = "x + 100"
+        holds = "y2 > y""#;
+    fixture.write("morphrank.toml", format!("{SUBJECT}{relations}"));
+    let flags = [
+        "--function=wanted",
+        "--operators=literal",
+        "--optimise=always",
+    ];
+    fixture.run(&flags);
+    let witness = &fixture.survivors(&["../run"])[0]["witness"];
+    assert_eq!([&witness["original"], &witness["mutant"]], ["100", "200"]);
 }
 
 #[test]

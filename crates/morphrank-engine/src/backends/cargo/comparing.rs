@@ -8,7 +8,7 @@ use morphrank_matrix::diagnosis::Witness;
 use super::test::{Declared, Test, UsableCases};
 use super::worker::Worker;
 use crate::Result;
-use crate::backend::{Call, Comparing, Comparison, Ending, Recording, Request};
+use crate::backend::{Attempt, Call, Comparing, Comparison, Ending, Limits, Recording, Request};
 
 /// Where one call can change the next, each needs a process, and so only this many cases are compared.
 const CASES_APART: usize = 32;
@@ -58,7 +58,8 @@ impl Comparer<'_, '_> {
             Some(_) => Recording::AllSites,
             None => Recording::Functions,
         };
-        let (ending, findings) = self.worker.inquire(first.test, &request, &inquiry)?;
+        let (Attempt { ending, .. }, findings) =
+            self.worker.inquire(first.test, &request, &inquiry)?;
 
         let mut comparison = Comparison::default();
         let (mut differing, mut killing, mut last, mut is_observable) = (None, None, None, true);
@@ -135,11 +136,30 @@ impl Comparer<'_, '_> {
         inquiry
     }
 
+    /// Gives `None` if a much larger stack changes the answer, since the plain edit's frames have other sizes.
+    fn ask(
+        &mut self,
+        question: Question,
+        request: &Request,
+    ) -> Result<Option<(Ending, Vec<Finding>)>> {
+        let (test, inquiry) = (self.relations[0].test, self.inquiry(question, request));
+        let (attempt, findings) = self.worker.inquire(test, request, &inquiry)?;
+        if attempt.may_have_overflowed && self.worker.binaries.switches.is_some() {
+            let mut large = *request;
+            large.limits.stack_shift =
+                request.limits.stack_shift.max(0) + Limits::LARGE_STACK_SHIFT;
+            let (second, its_findings) = self.worker.inquire(test, &large, &inquiry)?;
+            if abnormal(&second.ending) != abnormal(&attempt.ending) || its_findings != findings {
+                return Ok(None);
+            }
+        }
+        Ok(Some((attempt.ending, findings)))
+    }
+
     fn killer(&mut self, route: &Route, request: &Request) -> Result<Option<usize>> {
-        let inquiry = self.inquiry(Question::Judge(route.clone()), request);
-        let (ending, findings) = self
-            .worker
-            .inquire(self.relations[0].test, request, &inquiry)?;
+        let Some((ending, findings)) = self.ask(Question::Judge(route.clone()), request)? else {
+            return Ok(None);
+        };
         let is_killed =
             findings.contains(&Finding::Killed(route.clone())) || abnormal(&ending).is_some();
         let last = findings.iter().rev().find_map(|finding| {
@@ -157,13 +177,12 @@ impl Comparer<'_, '_> {
         Ok(original.witness(&mutant, &self.relations[0].declared.subject))
     }
 
-    /// The call has no input if the machine kept it from telling.
+    /// The call has no input if the machine, or the size of its stack, kept it from telling.
     fn call(&mut self, route: &Route, request: &Request) -> Result<Call> {
-        let inquiry = self.inquiry(Question::Show(route.clone()), request);
-        let (ending, findings) = self
-            .worker
-            .inquire(self.relations[0].test, request, &inquiry)?;
         let mut call = Call::default();
+        let Some((ending, findings)) = self.ask(Question::Show(route.clone()), request)? else {
+            return Ok(call);
+        };
         for finding in findings {
             match finding {
                 Finding::Input(text) => call.input = shortened(text),

@@ -4,11 +4,10 @@ use std::collections::HashSet;
 
 use crate::Result;
 use crate::backend::{
-    Attempt, Confinement, Ending, Placement, Recording, Relation, RelationKind, Request, Survey,
-    Worker,
+    Attempt, Confinement, Ending, Limits, Placement, Recording, Relation, RelationKind, Request,
+    Survey, Worker,
 };
 use crate::fill::column::Needs;
-use crate::fill::limits::LARGE_STACK_SHIFT;
 use crate::fill::plan::RunPlan;
 use crate::process::share_out;
 
@@ -102,7 +101,10 @@ pub(super) fn find_needs(
     let has_switches = plan.built.optimising_cost.is_some();
     loop {
         let finding = examine(needs)?;
-        if finding.may_have_overflowed() && has_switches && needs.stack_shift < LARGE_STACK_SHIFT {
+        if finding.may_have_overflowed()
+            && has_switches
+            && needs.stack_shift < Limits::LARGE_STACK_SHIFT
+        {
             needs.stack_shift += 1;
         } else if finding.always_fails() && needs.confinement == Confinement::On {
             needs.confinement = Confinement::Lifted;

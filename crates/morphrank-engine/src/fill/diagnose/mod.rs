@@ -208,7 +208,7 @@ fn by_subject<'a>(
     subjects.into_values()
 }
 
-/// `columns` are of one subject, and the costliest gives the limits.
+/// `columns` are of one subject. The costliest gives the limits, and the deepest the stack.
 fn comparing(
     draw: &Draw<'_>,
     index: usize,
@@ -220,14 +220,15 @@ fn comparing(
         .iter()
         .max_by_key(|it| it.whole_fuel())
         .unwrap_or(&columns[0]);
+    let settings = &draw.plan.options.cells;
     let request = |effort| {
-        limits::request(
-            costliest,
-            index,
-            Counting::Switched,
-            effort,
-            &draw.plan.options.cells,
-        )
+        let of = |column| limits::request(column, index, Counting::Switched, effort, settings);
+        let mut request = of(costliest);
+        for other in columns.iter().map(|it| of(it)) {
+            request.is_unoptimised |= other.is_unoptimised;
+            request.limits.stack_shift = request.limits.stack_shift.max(other.limits.stack_shift);
+        }
+        request
     };
     Comparing {
         relations: columns.iter().map(|it| it.relation.id).collect(),

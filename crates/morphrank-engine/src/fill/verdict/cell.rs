@@ -8,9 +8,9 @@ use morphrank_matrix::{Cause, Cell, Outcome, hangs};
 use morphrank_mutate::Watched;
 
 use crate::Result;
-use crate::backend::{Attempt, Ending, Placement, Recording, Request, Worker};
+use crate::backend::{Attempt, Ending, Limits, Placement, Recording, Request, Worker};
 use crate::fill::column::Column;
-use crate::fill::limits::{self, Counting, Effort, LARGE_STACK_SHIFT};
+use crate::fill::limits::{self, Counting, Effort};
 use crate::fill::plan::RunPlan;
 use crate::fill::table::Job;
 
@@ -92,7 +92,7 @@ impl CellRunner<'_> {
                 effort
             };
             let mut large = self.request(column, effort);
-            large.limits.stack_shift = column.needs.stack_shift + LARGE_STACK_SHIFT;
+            large.limits.stack_shift = column.needs.stack_shift + Limits::LARGE_STACK_SHIFT;
             attempt = self.run(worker, column, &large)?;
             if !matches!(
                 attempt.ending,

@@ -86,11 +86,11 @@ impl Worker<'_> {
         test: &Test,
         request: &Request,
         inquiry: &Inquiry,
-    ) -> Result<(Ending, Vec<Finding>)> {
+    ) -> Result<(Attempt, Vec<Finding>)> {
         let (folder, memory) = (self.own.folder.clone(), self.options.cells.memory_mib);
         overwrite(&folder.join(INSTRUCTIONS_FILE), &inquiry.encode())
             .cannot_use("write in", &folder)?;
-        let [attempt] = outage::run_cells(self.scratch.path(), memory, || {
+        let [mut attempt] = outage::run_cells(self.scratch.path(), memory, || {
             Ok([self.attempt(test, request)?])
         })?;
         let lines = fs::read_to_string(folder.join(REPLIES_FILE)).unwrap_or_default();
@@ -99,15 +99,10 @@ impl Worker<'_> {
             .filter_map(|it| it.strip_suffix('\n'));
         let findings = Vec::from_iter(whole.filter_map(Finding::decode));
         // The harness leaves by `exit`, which libtest does not count as a pass.
-        let is_finished = lines.ends_with(&Reply::Done.encode());
-        Ok((
-            if is_finished {
-                Ending::Passed
-            } else {
-                attempt.ending
-            },
-            findings,
-        ))
+        if lines.ends_with(&Reply::Done.encode()) {
+            attempt.ending = Ending::Passed;
+        }
+        Ok((attempt, findings))
     }
 
     /// Puts a panic in the generated code back at the user's line. One in `holds` is a violation,
