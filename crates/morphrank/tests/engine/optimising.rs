@@ -83,6 +83,33 @@ fn a_binary_is_optimised_once_its_own_cells_repay_that() {
 }
 
 #[test]
+fn a_partly_optimised_build_is_made_again_after_a_plain_one() {
+    let fixture = fixture();
+    // The static's mutant breaks this test, so the rows that stopped at its kills run again.
+    let fragile = r#"
+        pub static SIZE: u8 = 2 << 1;
+        #[test] fn fragile() {
+            let marker = std::path::Path::new(concat!(env!("FIXTURE_OUTSIDE"), "/broken"));
+            if SIZE != 4 { std::fs::write(marker, "").unwrap() }
+            assert!(!marker.exists());
+            assert_eq!(mix(7), 0);
+        }
+        #[test] fn steady() { assert_eq!(mix(103), 96) }"#;
+    fixture.append("src/lib.rs", fragile);
+    let heavy = "#[test] fn mixes() { assert_eq!(fixture::mix(20_000_007), 20_000_000); }";
+    fixture.write("tests/heavy.rs", heavy);
+    let flags = ["--operators=binary", "--first-kill", "--no-confine"];
+    let results = fixture.run(&flags);
+    let log = fixture.read("../run/run.log");
+    let (_, later) = log.split_once("fragile is excluded").unwrap();
+    assert_contains(later, "optimised too");
+    let last = built_optimised(&fixture).pop().unwrap();
+    assert!(last.starts_with("cargo test --test=heavy"), "{last}");
+    let plain = fixture.run(&[&flags[..], &["--optimise=never", "--fresh"]].concat());
+    assert_eq!(results.matrix_csv, plain.matrix_csv);
+}
+
+#[test]
 fn all_are_optimised_where_a_test_may_start_a_program() {
     let fixture = fixture();
     fixture.write("src/main.rs", "fn main() {}");
